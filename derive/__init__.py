@@ -1,0 +1,1 @@
+"""A checker for the mathematics in machine-learning and statistics notes."""

@@ -1,0 +1,16 @@
+"""The `derive` command. Each subcommand is a module whose `register` adds its parser."""
+
+import argparse
+from collections.abc import Sequence
+from types import ModuleType
+
+COMMANDS: tuple[ModuleType, ...] = ()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="derive", description="Check the mathematics in your notes.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.register(commands)
+    options = parser.parse_args(arguments)
+    return int(options.run(options))

@@ -1,0 +1,1 @@
+"""Segmentation, boosting, regression and Bayesian selection, run on the verified formulas."""
