@@ -1,0 +1,1 @@
+"""SymPy at work: nodes, calculus, stable rewrites, compiled functions and textbook LaTeX."""
