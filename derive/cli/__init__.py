@@ -4,7 +4,9 @@ import argparse
 from collections.abc import Sequence
 from types import ModuleType
 
-COMMANDS: tuple[ModuleType, ...] = ()
+from derive.cli import library
+
+COMMANDS: tuple[ModuleType, ...] = (library,)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

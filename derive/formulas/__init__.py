@@ -11,17 +11,32 @@ from importlib import import_module
 
 from derive.formulas.arguments import Argument, DomainError
 from derive.formulas.formula import Formula
+from derive.formulas.peaks import laplace
 
-__all__ = ["TOPICS", "Argument", "DomainError", "Formula", "UnknownFormula", "catalogue", "lookup", "search"]
+__all__ = [
+    "TOPICS",
+    "Argument",
+    "DomainError",
+    "Formula",
+    "UnknownFormula",
+    "catalogue",
+    "laplace",
+    "lookup",
+    "search",
+    "topic",
+]
 
 # module: title
 TOPICS = {
     "naive_bayes": "Naive Bayes",
     "evidence": "Laplace's method and BIC",
-    "segments": "Gaussian segments",
+    "gaussian": "The Gaussian likelihood",
+    "segments": "Segmentation",
     "boosting": "Boosting",
+    "radial": "Radial basis learners",
     "logistic": "Logistic regression",
     "multiclass": "Softmax regression",
+    "kernels": "Kernels",
     "comparison": "Comparing classifiers",
 }
 
@@ -51,17 +66,21 @@ def search(*words: str) -> list[Formula]:
     return [f for module, title in TOPICS.items() for f in topic(module) if matches(f, title)]
 
 
-def lookup(name: str) -> Formula:
-    if name in catalogue():
-        return catalogue()[name]
+def advice(name: str) -> str:
+    """What to try instead of a name that is not in the library."""
     near = difflib.get_close_matches(name.lower(), catalogue()) or [f.name for f in search(name)[:3]]
-    advice = f"did you mean {' or '.join(near)}?" if near else "`derive formulas` lists them all"
-    raise UnknownFormula(f"there is no formula named {name!r}; {advice}")
+    return f"did you mean {' or '.join(near)}?" if near else "`derive formulas` lists them all"
+
+
+def lookup(name: str) -> Formula:
+    if name not in catalogue():
+        raise UnknownFormula(f"there is no formula named {name!r}; {advice(name)}")
+    return catalogue()[name]
 
 
 def __getattr__(name: str) -> Formula:
     # The import system asks for submodules and dunders here first, and must not start the catalogue.
-    if name in TOPICS or name.startswith("_"):
+    if name in (*TOPICS, "documents") or name.startswith("_"):
         raise AttributeError(name)
     return lookup(name)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.symbolic import arrays, code
 from derive.symbolic.domains import DOMAINS, shape_of
-from derive.symbolic.nodes import Expr, is_vector
+from derive.symbolic.nodes import Expr, Table, is_vector
 
 # Extra bits for mpmath. Counts of 1e9 cancel about 35 bits in a ratio of Beta functions.
 GUARD_BITS = 128
@@ -65,9 +65,15 @@ class Argument:
 
 
 @dataclass(frozen=True)
+class Condition:
+    relation: Expr
+    words: str = ""  # for a relation that does not speak for itself
+
+
+@dataclass(frozen=True)
 class Signature:
     arguments: tuple[Argument, ...]
-    requires: tuple[Expr, ...] = ()  # relations among the arguments, beyond their domains
+    requires: tuple[Condition, ...] = ()  # beyond the arguments' domains
 
     @property
     def names(self) -> dict[Expr, str]:
@@ -100,17 +106,18 @@ class Signature:
     ) -> Callable[..., Any]:
         names = self.names | {size: f"size_{i}" for i, size in enumerate(self.sizes)}
         compute = code.lambdify(expression, names, arithmetic)
-        conditions = [(relation, code.lambdify(relation, names, arithmetic)) for relation in self.requires]
+        conditions = [(c, code.lambdify(c.relation, names, arithmetic)) for c in self.requires]
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         signature = inspect.Signature([inspect.Parameter(argument.name, kind) for argument in self.arguments])
 
         def run(given: dict[str, Any]) -> Any:
             values = self.admit(given, convert)
-            for relation, holds in conditions:
+            for condition, holds in conditions:
                 if not np.all(holds(*values)):
-                    raise DomainError(f"the arguments must satisfy {self.spell(relation)}")
-            result = compute(*values)
-            return result[..., 0] if is_vector(expression) else result
+                    raise DomainError(f"it needs {self.spell(condition)}")
+            with np.errstate(divide="ignore"):  # log 0 is −∞, and no accident
+                result = compute(*values)
+            return result[..., 0] if is_vector(tabulated(expression)) else result
 
         def function(*positional: Any, **named: Any) -> Any:
             try:
@@ -136,10 +143,15 @@ class Signature:
         columns = [value[:, None] if is_vector(a.symbol) else value[()] for a, value in values.items()]
         return [*columns, *(convert(sizes[size])[()] for size in self.sizes)]
 
-    def spell(self, relation: Expr) -> str:
-        """The relation in the names that the caller uses."""
+    def spell(self, condition: Condition) -> str:
+        """The condition in the names that the caller uses."""
         names = {size: str(size) for size in self.sizes} | {s: f"`{n}`" for s, n in self.names.items()}
-        return code.Writer(names, scalar=True)(relation)
+        return condition.words or code.Writer(names, scalar=True)(condition.relation)
+
+
+def tabulated(expression: Expr) -> Expr:
+    """What stands in each cell of a table."""
+    return tabulated(expression.args[0]) if isinstance(expression, Table) else expression
 
 
 def as_floats(value: Any) -> Any:

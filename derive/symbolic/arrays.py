@@ -14,6 +14,7 @@ import mpmath
 import numpy as np
 
 from derive.symbolic import floats
+from derive.symbolic.domains import is_positive_definite
 
 # Terms of a sum evaluated at once. It bounds the memory of a sum of d × d matrices.
 BLOCK = 1024
@@ -40,8 +41,12 @@ def product(*terms: Any) -> Any:
     return math.prod(block.prod(axis=0) for block in blocks(*terms))
 
 
+def table(*terms: Any) -> Any:
+    return np.concatenate(list(blocks(*terms)))
+
+
 def log_sum_exp(exp: Body, log1p: Body, *terms: Any) -> Any:
-    ordered = np.sort(np.concatenate(list(blocks(*terms))), axis=0)
+    ordered = np.sort(table(*terms), axis=0)
     return ordered[-1] + log1p(exp(ordered[:-1] - ordered[-1]).sum(axis=0))
 
 
@@ -117,7 +122,9 @@ SHARED: dict[str, Any] = {
     "hadamard": lambda *matrices: reduce(np.multiply, matrices),
     "stack": lambda *matrices: np.concatenate(matrices, axis=-2),
     "kronecker": np.kron,
-    "table": lambda body, rows, columns: body(*np.indices((int(rows), int(columns))) + 1),
+    "table": table,
+    "definite": lambda matrix: int(is_positive_definite(matrix)),
+    "weighted": lambda count, log: count * np.where(count == 0, 0, log),
     "indicator": lambda holds: np.where(holds, 1, 0),
 }
 

@@ -14,6 +14,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.symbolic import floats, stable
 from derive.symbolic.nodes import (
+    Definite,
     Dot,
     Expr,
     Indicator,
@@ -21,6 +22,7 @@ from derive.symbolic.nodes import (
     Row,
     Sigmoid,
     SquaredNorm,
+    Table,
     is_matrix,
     peel,
 )
@@ -45,6 +47,7 @@ CALLS: dict[type, str] = {
     stable.LogBeta: "log_beta",
     stable.TiltedLogBeta: "tilted_log_beta",
     stable.LogDet: "log_det",
+    Definite: "definite",
     Dot: "dot",
     SquaredNorm: "squared_norm",
     Row: "row",
@@ -72,6 +75,7 @@ class Writer:
 
     names: Mapping[Expr, str]
     scalar: bool = False  # for `math` and numba
+    depth: int = 0  # of nested sums
     in_block: bool = False  # an enclosing sum already runs over a block of indices at once
 
     def __call__(self, x: Expr) -> str:
@@ -98,10 +102,15 @@ class Writer:
             case sp.Add():
                 terms = x.args if is_matrix(x) else x.as_ordered_terms()
                 return " + ".join(map(self, terms)).replace(" + -", " - ")
-            case sp.Pow(args=(base, power)) if not power.could_extract_minus_sign():
+            case sp.Pow(args=(base, power)) if not is_reciprocal(x):
                 if power is sp.S.Half:
                     return self.call("sqrt", base)
                 return f"{self.tight(base)} ** {self.tight(power)}"
+            case sp.Mul(args=(count, log)) if may_be_empty(count, log) or may_be_empty(log, count):
+                count, log = (count, log) if may_be_empty(count, log) else (log, count)
+                if self.scalar:
+                    return f"({self.quotient(x)} if {self(count)} else 0.0)"
+                return self.call("weighted", count, log)
             case sp.Mul() | sp.Pow():
                 return self.quotient(x)
             case sp.beta():
@@ -116,11 +125,8 @@ class Writer:
                 return self.call("entry", matrix, i + 1, j + 1)
             case sp.BlockMatrix() if x.blockshape[1] == 1:
                 return self.call("stack", *x.blocks)
-            case sp.FunctionMatrix(args=(rows, columns, entry)):
-                i, j = sp.Dummy(integer=True), sp.Dummy(integer=True)
-                inner = replace(self.binding(i).binding(j), in_block=True)
-                body = f"lambda {inner(i)}, {inner(j)}: {inner(entry(i - 1, j - 1))}"
-                return f"_.table({body}, {self(rows)}, {self(columns)})"
+            case Table():
+                return self.table(x)
             case _ if type(x) in REDUCTIONS:
                 return self.reduction(x)
             case _ if type(x) in CALLS:
@@ -144,7 +150,7 @@ class Writer:
         above, below = [abs(number.p)] * (abs(number.p) != 1), [number.q] * (number.q != 1)
         top, bottom = [str(n) for n in above], [str(n) for n in below]
         for factor in rest.as_ordered_factors():
-            if factor.is_Pow and factor.exp.could_extract_minus_sign():
+            if is_reciprocal(factor):
                 bottom.append(self.tight(factor.base**-factor.exp))
             else:
                 top.append(self.tight(factor))
@@ -153,8 +159,13 @@ class Writer:
         return "-" * bool(number < 0) + " / ".join([" * ".join(top) or "1", *bottom])
 
     def binding(self, index: Expr) -> "Writer":
-        depth = sum(name.startswith("_") for name in self.names.values())
-        return replace(self, names={**self.names, index: f"_{depth}_{len(self.names)}"})
+        return replace(self, names={**self.names, index: f"_{self.depth}"}, depth=self.depth + 1)
+
+    def table(self, x: Expr) -> str:
+        body, (index, lower, upper) = x.args
+        inner, at_once = self.binding(index), not body.has(Table, *REDUCTIONS)
+        terms = f"lambda {inner(index)}: {inner(body)}, {self(lower)}, {self(upper)}"
+        return f"_.table({terms}, {2 * is_matrix(body)}, {at_once})"
 
     def reduction(self, x: Expr) -> str:
         body, (index, lower, upper) = peel(x)
@@ -163,6 +174,16 @@ class Writer:
         inner = replace(self.binding(index), in_block=self.in_block or at_once)
         terms = f"lambda {inner(index)}: {inner(body)}, {self(lower)}, {self(upper)}"
         return f"_.{REDUCTIONS[type(x)]}({terms}, {2 * is_matrix(body)}, {at_once})"
+
+
+def is_reciprocal(x: Expr) -> bool:
+    return bool(x.is_Pow and x.exp.as_coeff_Mul()[0] < 0)
+
+
+def may_be_empty(count: Expr, log: Expr) -> bool:
+    """Whether this is a count times a log that could be 0 log 0, which a likelihood takes to be 0."""
+    is_count = isinstance(count, sp.Symbol | sp.Indexed) and count.is_nonnegative and not count.is_positive
+    return bool(is_count and isinstance(log, sp.log | log1p) and not log.args[0].is_positive)
 
 
 def require_names(*names: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from derive.symbolic.nodes import Expr, is_matrix, is_vector
 
@@ -59,4 +60,4 @@ def shape_of(symbol: Expr) -> tuple[Expr, ...]:
     """The shape of the array that holds the symbol's value. A vector has one axis."""
     if is_vector(symbol):
         return (symbol.rows,)
-    return tuple(getattr(symbol, "shape", None) or ())
+    return tuple(symbol.shape or ()) if isinstance(symbol, sp.MatrixExpr | sp.IndexedBase) else ()

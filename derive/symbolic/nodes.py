@@ -3,6 +3,7 @@
 A vector is a `MatrixSymbol` with one column. Rows and entries count from 1, as they do on paper.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -37,6 +38,14 @@ class Scalar(sp.Expr):
         return sp.Expr.__new__(cls, *map(sp.sympify, parts))
 
 
+class Terms(Scalar):
+    """A sum that keeps its terms as written. SymPy's own would sort and merge them."""
+
+
+class Factors(Scalar):
+    """A product that keeps its factors as written."""
+
+
 class Indicator(Scalar):
     """`Indicator(relation)` is 1 where the relation holds, and 0 elsewhere."""
 
@@ -52,6 +61,14 @@ class Dot(Scalar):
 
 class SquaredNorm(Scalar):
     """`SquaredNorm(u)` is ‖u‖²."""
+
+
+class Definite(Scalar):
+    """`Definite(A)` is 1 if the symmetric matrix A is positive definite, and 0 if not."""
+
+
+class SpaceIntegral(Scalar):
+    """`SpaceIntegral(body, (w,))` is the integral over every value of the vector w."""
 
 
 class Row(sp.MatrixExpr):
@@ -80,12 +97,17 @@ class MatrixSum(sp.MatrixExpr):
         return sp.Sum(self.args[0][i, j], self.args[1])
 
 
+class Table(sp.Basic):
+    """`Table(body, (k, 1, K))` is the array of the body's values, with k along its first axis."""
+
+
 class Gradient(sp.MatrixExpr):
-    """`Gradient(f, w)` is ∇f, not yet worked out. It has the shape of w."""
+    """`Gradient(f, w)` is ∇f, not yet worked out. It has the shape of w, and a column for each entry of f."""
 
     @property
     def shape(self) -> Expr:
-        return self.args[1].shape
+        f, w = self.args
+        return (w.rows, f.rows) if is_matrix(f) else w.shape
 
 
 class Hessian(sp.MatrixExpr):
@@ -94,6 +116,22 @@ class Hessian(sp.MatrixExpr):
     @property
     def shape(self) -> tuple[Expr, Expr]:
         return self.args[1].rows, self.args[1].rows
+
+
+class At(Scalar):
+    """`At(f, x, a)` is f at x = a, not yet worked out."""
+
+
+class MatrixAt(sp.MatrixExpr):
+    """The same for a vector or matrix f."""
+
+    @property
+    def shape(self) -> Expr:
+        return self.args[0].shape
+
+
+def at(f: Expr, x: Expr, value: Expr) -> Expr:
+    return (MatrixAt if is_matrix(f) else At)(f, x, value)
 
 
 def vector(name: str, length: Expr) -> Expr:
@@ -122,3 +160,17 @@ def peel(expression: Expr) -> tuple[Expr, Expr]:
     """The body and limits of the outermost sum, product or integral. SymPy merges nested ones."""
     body, *inner, outer = expression.args
     return (expression.func(body, *inner) if inner else body), outer
+
+
+def is_leaf(expression: Expr) -> bool:
+    """Whether there is nothing to rewrite inside. The shape of a named array is part of its name."""
+    return not expression.args or isinstance(expression, sp.MatrixSymbol | sp.IndexedBase)
+
+
+def rewrite(expression: Expr, rule: Callable[[Expr], Expr]) -> Expr:
+    """Apply the rule to every node, from the leaves up."""
+    if not is_leaf(expression):
+        parts = tuple(rewrite(part, rule) for part in expression.args)
+        if parts != expression.args:
+            expression = expression.func(*parts)
+    return rule(expression)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.symbolic.nodes import Expr, Scalar, Sigmoid, free_outside, is_matrix, peel
+from derive.symbolic.nodes import Expr, Scalar, Sigmoid, free_outside, is_matrix, peel, rewrite
 
 
 class Softplus(sp.Function):
@@ -72,8 +72,8 @@ def logarithm(x: Expr) -> Expr:
             return sp.loggamma(a)
         case sp.Determinant(args=(matrix,)):
             return LogDet(matrix)
-        case sp.Sum() if (z := exponent(peel(x)[0])) is not None:
-            return LogSumExp(z, peel(x)[1])
+        case sp.Sum() if is_extreme(x):
+            return LogSumExp(logarithm(peel(x)[0]), peel(x)[1])
         case sp.Add() if (z := softplus_argument(x)) is not None:
             return Softplus(z)
         case sp.Add(args=(sp.exp(args=(a,)), sp.exp(args=(b,)))):
@@ -85,10 +85,22 @@ def logarithm(x: Expr) -> Expr:
         case sp.Mul() if sum(sp.fraction(x)) == 1:
             top, bottom = sp.fraction(x)
             return -Logit(bottom) if top.is_Add else Logit(top)
+        case sp.Mul() if (rest := remainder(x)) is not None:
+            return -log1p(rest / x)
         case sp.Mul() if is_extreme(x):
             rest = sp.Mul(*(factor for factor in x.args if not is_extreme(factor)))
             return sp.Add(logarithm(rest), *(logarithm(factor) for factor in x.args if is_extreme(factor)))
     return sp.log(x)
+
+
+def remainder(share: Expr) -> Expr | None:
+    """b / (a + b), if the share is a / (a + b) with a positive and b not negative."""
+    part, whole = sp.fraction(share)
+    return (
+        (whole - part) / whole
+        if part.is_positive and whole.is_Add and (whole - part).is_nonnegative
+        else None
+    )
 
 
 def is_extreme(x: Expr) -> bool:
@@ -99,7 +111,7 @@ def is_extreme(x: Expr) -> bool:
         case sp.Pow():
             return is_extreme(x.base)
         case sp.Sum():
-            return isinstance(peel(x)[0], sp.exp)
+            return isinstance(peel(x)[0], sp.exp | Sigmoid)
     return isinstance(x, Sigmoid | sp.exp | sp.beta) or (isinstance(x, sp.gamma) and x.args[0].is_positive)
 
 
@@ -134,19 +146,30 @@ def complements(x: Expr) -> Expr | None:
     return None
 
 
+def shares(x: Expr) -> Expr | None:
+    """1 − a / (a + b) → b / (a + b)"""
+    return remainder(1 - x) if x.is_Add and x.args[0] == 1 else None
+
+
 def small_exponents(x: Expr) -> Expr | None:
-    """exp(z) − 1 → expm1(z)"""
-    for sign in (1, -1) if x.is_Add else ():
-        if isinstance(power := sign * x + 1, sp.exp):
-            return sign * expm1(power.args[0])
+    """exp(z) − t → (1 − t) exp(z) + t expm1(z), if t is 1 or exp(z) is a softmax probability"""
+    for term in x.args if x.is_Add else ():
+        sign, power = term.as_coeff_Mul()
+        rest = x - term
+        if isinstance(power, sp.exp) and abs(sign) == 1 and (rest == -sign or power.has(LogSumExp)):
+            return (sign + rest) * power - rest * expm1(power.args[0])
     return None
 
 
 def normalisers(x: Expr) -> Expr | None:
     """exp(a) / Σ exp(z) → exp(a − log Σ exp(z)), and likewise for ratios of Beta and Gamma functions"""
     extreme = [factor for factor in x.args if is_extreme(factor)] if x.is_Mul else []
+    logs = [logarithm(factor) for factor in extreme]
+    if x.is_Mul and x.has(sp.beta):  # in a Beta density the powers underflow with the normaliser
+        powers = [f for f in x.args if f.is_Pow and not f.exp.is_number and f not in extreme]
+        extreme, logs = extreme + powers, logs + [f.exp * logarithm(f.base) for f in powers]
     if len(extreme) > 1 and any(f.is_Pow and f.exp.is_negative for f in extreme):
-        return x / sp.Mul(*extreme) * sp.exp(stabilise(sp.Add(*map(logarithm, extreme))))
+        return sp.Mul(*(f for f in x.args if f not in extreme)) * sp.exp(stabilise(sp.Add(*logs)))
     return None
 
 
@@ -169,25 +192,45 @@ def balanced_betas(x: Expr) -> Expr | None:
     return x.xreplace({core: TiltedLogBeta(*core.args, *pooled.args) for _, core in betas})
 
 
+def beta_densities(x: Expr) -> Expr | None:
+    """In a log θ + b log(1 − θ) − log B(a + 1, b + 1) the bulk cancels too, so tilt by θ."""
+    for beta in sorted(x.atoms(LogBeta), key=sp.default_sort_key) if x.is_Add else ():
+        for log in sorted(x.atoms(sp.log), key=sp.default_sort_key):
+            theta = log.args[0]
+            parts = (log, log1p(-theta))
+            left = [x.coeff(part) - a for part, a in zip(parts, beta.args, strict=True)]
+            if x.coeff(beta) == -1 and all(weight.is_number for weight in left):
+                rest = x.xreplace(dict.fromkeys((beta, *parts), sp.S.Zero))
+                return (
+                    rest
+                    + left[0] * parts[0]
+                    + left[1] * parts[1]
+                    - TiltedLogBeta(*beta.args, theta, 1 - theta)
+                )
+    return None
+
+
 RULES: tuple[Callable[[Expr], Expr | None], ...] = (
     logs,
     sigmoids,
     odds,
     complements,
+    shares,
     small_exponents,
     normalisers,
     shifts,
     balanced_betas,
+    beta_densities,
 )
 
 
 def stabilise(expression: Expr) -> Expr:
     """Apply each rule once to each scalar node, from the leaves up."""
-    if not expression.args:
-        return expression
-    expression = expression.func(*map(stabilise, expression.args))
-    if isinstance(expression, sp.Expr) and not is_matrix(expression):
-        for rule in RULES:
-            if (rewritten := rule(expression)) is not None:
-                expression = rewritten
-    return expression
+
+    def apply_rules(x: Expr) -> Expr:
+        for rule in RULES if isinstance(x, sp.Expr) and not is_matrix(x) else ():
+            if (rewritten := rule(x)) is not None:
+                x = rewritten
+        return x
+
+    return rewrite(expression, apply_rules)
