@@ -283,7 +283,7 @@ class Derivation:
         lines = [markup.annotation.format(a) for a in (*annotations, *(f"assume {p}" for p in premises))]
         for premise in premises:
             lines += [markup.annotation.format("given"), f"Assume ${premise}$."]
-        return "\n".join(lines + [line for c in self.chains for line in page.display(c, markup, width)])
+        return "\n".join([*lines, *page.displays(self.chains, markup, width)])
 
     def _chain(self) -> Chain:
         return self.chains[-1] if self.chains else self.conclusion

@@ -38,6 +38,7 @@ TOPICS = {
     "multiclass": "Softmax regression",
     "kernels": "Kernels",
     "comparison": "Comparing classifiers",
+    "fitting": "Fitting on real data",
 }
 
 

@@ -168,4 +168,5 @@ def as_precise(value: Any) -> Any:
         return mpmath.mpf(x.numerator) / x.denominator if isinstance(x, Fraction) else mpmath.mpf(x)
 
     entries = value.tolist() if isinstance(value, mpmath.matrix) else value
-    return np.asarray(np.frompyfunc(number, 1, 1)(np.asarray(entries, dtype=object)), dtype=object)
+    with np.errstate(invalid="ignore"):  # NaN is reported by name, later
+        return np.asarray(np.frompyfunc(number, 1, 1)(np.asarray(entries, dtype=object)), dtype=object)

@@ -62,7 +62,7 @@ def product_kernel_features() -> Derivation:
     """The feature map of a product of kernels: each feature of one times each feature of the other."""
     return (
         Derivation()
-        .start(Factors(Terms(Dot(u, v)), Terms(Dot(s, t))), TWO_KERNELS)
+        .start(Factors(Dot(u, v), Dot(s, t)), TWO_KERNELS)
         .equals(sp.Trace(sp.MatMul(sp.Transpose(u * s.T), v, t.T)), "cycle the trace")
         .define(
             sp.MatrixSymbol("Phi", p, q),

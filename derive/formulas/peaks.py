@@ -35,6 +35,8 @@ def laplace(
     parameters = list(theta) if isinstance(theta, Sequence) else [theta]
     derivation = expansion(log_likelihood, parameters, log_prior, peak)
     curvature = curvature_of(derivation, len(parameters))
+    if any(relation.lhs.is_nonpositive for relation in definiteness(curvature)):
+        raise ValueError(f"Laplace's method needs {NO_PEAK}")
     conditions = tuple(Condition(relation, NO_PEAK) for relation in definiteness(curvature))
     description = "Laplace's approximation to the log evidence."
     return Formula(
@@ -74,7 +76,9 @@ def expansion(
             if x == y
             else steps.start(sp.Derivative(ell, x, y)).unfold(reason="differentiate").simplify()
         )
-        entries[x, y] = entries[y, x] = algebra.tidy(multiply(sp.S(-1), substitute(steps.result, at_peak)))
+        entries[x, y] = entries[y, x] = algebra.tidy(
+            multiply(sp.S(-1), substitute(plain(steps.written_out(steps.result)), at_peak))
+        )
     first, name = parameters[0], unused("A", steps)
     note = "At the peak, minus the second derivative is"
     if is_matrix(first):

@@ -32,9 +32,11 @@ def tidy(expression: Expr) -> Expr:
             return with_constants_outside(tidy(peel(expression)[0]), peel(expression)[1])
         case sp.MatMul():
             scalar, matrices = expression.as_coeff_matrices()
-            if scalar == -1 and len(matrices) == 1 and isinstance(matrices[0], MatrixSum):
-                body, limits = matrices[0].args
-                return tidy(MatrixSum(multiply(scalar, body), limits))
+            match matrices if scalar == -1 else None:  # a minus may cancel inside a sum
+                case [MatrixSum(args=(body, limits))]:
+                    return tidy(MatrixSum(multiply(scalar, body), limits))
+                case [sp.MatAdd(args=terms)]:
+                    return add(*(tidy(multiply(scalar, term)) for term in terms))
             return multiply(tidy(scalar), *map(tidy, matrices))
         case _ if is_matrix(expression):
             return expression
@@ -51,7 +53,7 @@ def size(expression: Expr) -> int:
     negated = expression.is_Mul and split_sign(expression)[1].is_Add
     top, bottom = sp.fraction(expression)
     stacked = not bottom.is_number and any(power.exp.is_negative for power in top.atoms(sp.Pow))
-    return int(sp.count_ops(expression) + negated + STACKED_FRACTION * stacked)
+    return int(sp.count_ops(split_sign(expression)[1]) + negated + STACKED_FRACTION * stacked)
 
 
 def without_leading_minus(product: Expr) -> Expr:
@@ -60,7 +62,8 @@ def without_leading_minus(product: Expr) -> Expr:
     factors = list(sp.Mul.make_args(rest))
     for i, factor in enumerate(factors if sign < 0 else ()):
         base, power = factor.as_base_exp()
-        if base.is_Add and power.is_odd and any(split_sign(term)[0] < 0 for term in base.args):
+        difference = base.is_Add and any(split_sign(term)[0] < 0 for term in base.args)
+        if difference and power.is_odd and base.as_coeff_Add()[0] <= 0:
             return sp.Mul(*factors[:i], (-base) ** power, *factors[i + 1 :])
     return product
 
@@ -88,8 +91,6 @@ def symmetrised(expression: Expr, symmetric: list[Expr]) -> Expr:
         match node:
             case sp.Transpose(args=(sp.Inverse(args=(matrix, _)) | matrix,)) if matrix in symmetric:
                 return node.arg
-            case sp.MatAdd():
-                return add(*node.args)
         return node
 
     return plain(rewrite(expression, drop)) if symmetric else expression
@@ -167,6 +168,13 @@ def inverse(matrix: Expr) -> Expr:
             scalar, factors = matrix.as_coeff_matrices()
             if scalar != 1:
                 return multiply(1 / scalar, inverse(multiply(*factors)))
+        case sp.MatAdd():
+            common = sp.gcd_list(
+                [split_scalar(term)[0].as_coeff_Mul(rational=True)[0] for term in matrix.args]
+            )
+            return multiply(
+                1 / common, sp.Inverse(add(*(multiply(1 / common, term) for term in matrix.args)))
+            )
         case sp.Inverse():
             return matrix.arg
         case sp.Identity():

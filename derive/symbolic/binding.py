@@ -6,9 +6,20 @@ from itertools import chain, count, product
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from derive.symbolic.nodes import At, Expr, MatrixAt, MatrixSum, Row, SpaceIntegral, is_leaf, peel, rewrite
+from derive.symbolic.nodes import (
+    At,
+    Expr,
+    LogSumExp,
+    MatrixAt,
+    MatrixSum,
+    Row,
+    SpaceIntegral,
+    is_leaf,
+    peel,
+    rewrite,
+)
 
-BINDERS = (sp.Sum, sp.Product, sp.Integral, MatrixSum, SpaceIntegral)
+BINDERS = (sp.Sum, sp.Product, sp.Integral, MatrixSum, SpaceIntegral, LogSumExp)
 
 
 def names_in(expression: Expr, bound: frozenset[Expr] = frozenset()) -> Iterator[Expr]:
@@ -37,7 +48,7 @@ def fresh_index(*expressions: Expr) -> Expr:
 def apart_from(binder: Expr, *others: Expr) -> tuple[Expr, Expr]:
     """The body and limits of a sum, with its index renamed if the others use it."""
     body, (index, *limits) = peel(binder)
-    if index in names_in(sp.Tuple(*others)):
+    if sp.Tuple(*others).has(index):
         new = fresh_index(binder, *others)
         body, index = substitute(body, {index: new}), new
     return body, sp.Tuple(index, *limits)

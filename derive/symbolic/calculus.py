@@ -27,6 +27,7 @@ from derive.symbolic.nodes import (
     SquaredNorm,
     is_matrix,
     is_vector,
+    peel,
     rewrite,
     total,
 )
@@ -75,6 +76,10 @@ def gradient(f: Expr, x: Expr) -> Expr:
             return pull(matrix, sp.Identity(matrix.rows), x)
         case sp.Determinant(args=(matrix,)):
             return multiply(f, pull(matrix, transpose(sp.Inverse(matrix)), x))
+        case MatrixElement(args=(matrix, _, _)):
+            raise ValueError(
+                f"cannot differentiate single entries of {matrix}; make it an IndexedBase for that"
+            )
         case _ if isinstance(f, INNER):
             raise ValueError(f"there is no rule to differentiate {f} with respect to {x}")
     return chain_rule(f, x)
@@ -208,9 +213,7 @@ def summed(body: Expr, limits: Expr) -> Expr:
 
 def resummed(expression: Expr) -> Expr:
     def again(node: Expr) -> Expr:
-        if isinstance(node, sp.Sum | MatrixSum):
-            return summed(*apart_from(node))
-        return add(*node.args) if isinstance(node, sp.MatAdd) else plain(node)
+        return summed(*peel(node)) if isinstance(node, sp.Sum | MatrixSum) else plain(node)
 
     return rewrite(expression, again)
 

@@ -13,11 +13,13 @@ from sympy.codegen.cfunctions import expm1, log1p
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.symbolic import floats, stable
+from derive.symbolic.binding import names_in
 from derive.symbolic.nodes import (
     Definite,
     Dot,
     Expr,
     Indicator,
+    LogSumExp,
     MatrixSum,
     Row,
     Sigmoid,
@@ -64,7 +66,7 @@ REDUCTIONS: dict[type, str] = {
     sp.Sum: "total",
     MatrixSum: "total",
     sp.Product: "product",
-    stable.LogSumExp: "log_sum_exp",
+    LogSumExp: "log_sum_exp",
 }
 TRICKS = dict(inspect.getmembers(floats, inspect.isfunction))
 
@@ -135,7 +137,17 @@ class Writer:
                 raise ValueError(f"the expression depends on {x}, which is not among the arguments")
         raise ValueError(f"cannot compile {x}: there is no numeric rule for {type(x).__name__}")
 
-    doprint = __call__  # what `sympy.lambdify` asks of a printer
+    def doprint(self, x: Expr) -> str:
+        """What `sympy.lambdify` calls. A sum that uses no outer index, such as a mean, is computed once."""
+        indices = {limits[0] for node in x.atoms(Table, *REDUCTIONS) for limits in node.args[1:]}
+        writer = self
+        ahead: list[str] = []
+        for node in sp.postorder_traversal(x):
+            if type(node) in REDUCTIONS and node not in writer.names and indices.isdisjoint(names_in(node)):
+                name = f"_sum{len(ahead)}"
+                ahead.append(f"{name} := {writer(node)}")
+                writer = replace(writer, names={**writer.names, node: name})
+        return f"({', '.join(ahead)}, {writer(x)})[-1]" if ahead else writer(x)
 
     def tight(self, x: Expr) -> str:
         loose = x.is_Add or x.is_Mul or x.is_Pow or isinstance(x, sp.MatPow)

@@ -38,6 +38,13 @@ def declarations(sides: list[Expr], domains: Mapping[Expr, str], defined: list[E
         words = (latex(symbol), domain, *map(latex, shapes.get(symbol, ())))
         return " ".join(("declare", *(word.replace(" ", "") for word in words)))
 
+    printed: dict[str, Expr] = {}
+    for symbol in (*sizes, *shapes):
+        if printed.setdefault(latex(symbol), symbol) != symbol:
+            raise ValueError(
+                f"two symbols print as {latex(symbol)}: they differ in kind, shape or assumptions"
+            )
+
     unknown = (node for node in nodes if isinstance(node, AppliedUndef) and node.func not in defined)
     functions = (f"declare {name(function.name)} function" for function in unknown)
     return list(dict.fromkeys([*map(line, (*sizes, *shapes)), *functions]))

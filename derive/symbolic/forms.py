@@ -7,7 +7,7 @@ from sympy.core.parameters import global_parameters
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.symbolic.binding import substitute
-from derive.symbolic.nodes import Dot, Expr, Factors, Terms, is_leaf, is_matrix, is_vector, peel, rewrite
+from derive.symbolic.nodes import Dot, Expr, Factors, Row, Terms, is_leaf, is_matrix, is_vector, peel, rewrite
 
 
 def as_written(expression: Expr) -> Expr:
@@ -46,14 +46,41 @@ def vector_notation(node: Expr) -> Expr:
             return Dot(u, v)
         case MatrixElement(args=(matrix, 0, 0)) | sp.Trace(args=(matrix,)) if is_inner_product(matrix):
             return as_scalar(matrix)
-        case sp.Sum() if peel(node)[1][1] == 0 and node.has(MatrixElement):
-            body, (index, _, last) = peel(node)
-            vectors = [f.parent for f in sp.Mul.make_args(body) if isinstance(f, MatrixElement)]
-            whole = len(vectors) == 2 and all(v.shape == (last + 1, 1) for v in vectors)
-            if whole and body == vectors[0][index, 0] * vectors[1][index, 0]:
-                return Dot(*vectors)
-            return sp.Sum(substitute(body, {index: index - 1}), (index, 1, last + 1))
+        case sp.MatrixSlice(args=(matrix, (row, end, 1), (0, columns, 1))) if end - row == 1:
+            return sp.Transpose(Row(matrix, end)) if columns == matrix.cols else node
+        case sp.Sum() if node.has(MatrixElement, Row) and not node.has(sp.Indexed):
+            body, (index, first, last) = peel(node)
+            if first == 0:
+                body = substitute(vector_notation(body), {index: index - 1})
+                return contracted(body, index, last + 1)
     return node
+
+
+def contracted(body: Expr, index: Expr, size: Expr) -> Expr:
+    """The sum over the index from 1 to the size, as a `Dot` if it pairs the entries of two vectors."""
+
+    def vector_of(entry: Expr) -> Expr | None:
+        match entry:
+            case MatrixElement(args=(matrix, i, j)) if i + 1 == index and not j.has(index):
+                return matrix if matrix.cols == 1 else Row(matrix.T, j + 1)
+            case MatrixElement(args=(matrix, i, j)) if j + 1 == index and not i.has(index):
+                return Row(matrix, i + 1)
+            case Dot(args=(Row(args=(matrix, i)), v)) if i == index:
+                return multiply(matrix, v)
+            case Dot(args=(v, Row(args=(matrix, i)))) if i == index:
+                return multiply(matrix, v)
+        return None
+
+    fixed, moving = body.as_independent(index, as_Add=False)
+    pair = [moving.base] * 2 if moving.is_Pow and moving.exp == 2 else sp.Mul.make_args(moving)
+    vectors = [vector_of(entry) for entry in pair]
+    if len(vectors) == 2 and all(v is not None and v.rows == size and not v.has(index) for v in vectors):
+        match sorted(vectors, key=lambda v: isinstance(v, sp.MatMul)):
+            case u, sp.MatMul(args=(sp.Transpose(args=(matrix,)), v)):
+                return fixed * Dot(v, multiply(matrix, u))
+            case u, v:
+                return fixed * Dot(u, v)
+    return sp.Sum(body, (index, 1, size))
 
 
 def is_inner_product(node: Expr) -> bool:
@@ -83,6 +110,11 @@ def plain(expression: Expr) -> Expr:
                 return node.func(*node.args)
             case sp.MatMul():
                 return multiply(*node.args)
+            case sp.MatAdd():
+                return add(*node.args)
+            case Dot():
+                (a, u), (b, v) = map(split_scalar, node.args)
+                return a * b * Dot(multiply(*u), multiply(*v))
         return node
 
     return rewrite(expression, release)
@@ -125,6 +157,7 @@ def add(*terms: Expr) -> Expr:
         scalar, matrices = split_scalar(term)
         like[multiply(*matrices)] = like.get(multiply(*matrices), sp.S.Zero) + scalar
     kept = [term for matrix, c in like.items() if not (term := multiply(c, matrix)).is_ZeroMatrix]
+    kept.sort(key=sp.default_sort_key)
     return sp.MatAdd(*kept) if len(kept) > 1 else kept[0] if kept else sp.ZeroMatrix(*terms[0].shape)
 
 

@@ -26,6 +26,7 @@ from derive.symbolic.nodes import (
     Gradient,
     Hessian,
     Indicator,
+    LogSumExp,
     MatrixAt,
     Row,
     Sigmoid,
@@ -69,7 +70,7 @@ class Fallback(LatexPrinter):
         own = textbook(expression) if isinstance(expression, sp.Basic) and not options else None
         return str(super()._print(expression, **options)) if own is None else own
 
-    def emptyPrinter(self, expression: Expr) -> str:
+    def _print_Basic(self, expression: Expr) -> str:
         raise ValueError(f"there is no notation for {type(expression).__name__}")
 
 
@@ -95,7 +96,7 @@ def textbook(x: Expr) -> str | None:
         case sp.KroneckerDelta(args=(i, j)):
             return marked(Indicator(sp.Eq(i, j, evaluate=False)))
         case Indicator(args=(relation,)):
-            return rf"\mathbb{{1}}[{marked(relation)}]"
+            return rf"\mathbb{{I}}[{marked(relation)}]"
         case sp.Rel():
             return f"{marked(x.lhs)} {RELATIONS[x.rel_op]} {marked(x.rhs)}"
         case sp.Add() | Terms():
@@ -114,6 +115,8 @@ def textbook(x: Expr) -> str | None:
             return "e" + script("^", text) if short else r"\exp" + brackets(text)
         case sp.log(args=(argument,)):
             return prefixed(r"\log", argument)
+        case LogSumExp(args=(body, limits)):
+            return marked(sp.log(sp.Sum(sp.exp(body), limits)))
         case sp.Determinant(args=(matrix,)):
             return prefixed(r"\det", matrix)
         case AppliedUndef():
@@ -143,6 +146,7 @@ def name(text: str, bold: bool = False) -> str:
     r"""`mu_hat_1` is \hat{\mu}_1. A name that is already LaTeX is left alone."""
     if "\\" in text or "{" in text:
         return text
+    text = text.lstrip("_")
     text, _, above = text.partition("^")
     letter, *below = text.split("_")
     if digits := re.fullmatch(r"(\D+)(\d+)", letter):
@@ -170,7 +174,7 @@ def script(mark: str, text: str) -> str:
 
 def indexed(array: str, indices: Iterable[Expr]) -> str:
     texts = [marked(index) for index in indices]
-    array = f"({array})" if "_" in array else array
+    array = f"({array})" if "_" in array or array.endswith(r"\top") else array
     return array + script("_", ("" if all(len(text) == 1 for text in texts) else ",").join(texts))
 
 
@@ -305,6 +309,8 @@ def product(x: Expr) -> str:
 
 def side_by_side(parts: list[Expr]) -> str:
     texts = [factor(part, last=i == len(parts) - 1) for i, part in enumerate(parts)]
+    if sum(isinstance(part, Dot) or is_matrix(part) for part in parts) > 1:  # (uᵀv) w, not uᵀv w
+        texts = [brackets(t) if isinstance(part, Dot) else t for part, t in zip(parts, texts, strict=True)]
     line = texts[0] if texts else "1"
     for before, text in pairwise(texts):
         wide = min(width(before), width(text)) > 3

@@ -71,6 +71,14 @@ class SpaceIntegral(Scalar):
     """`SpaceIntegral(body, (w,))` is the integral over every value of the vector w."""
 
 
+class LogSumExp(Scalar):
+    """`LogSumExp(body, limits)` is log Σ exp(body)."""
+
+    @property
+    def free_symbols(self) -> Expr:
+        return free_outside(*self.args)
+
+
 class Row(sp.MatrixExpr):
     """`Row(X, n)` is xₙ: row n of X, as a column vector."""
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -16,9 +17,10 @@ Side: TypeAlias = Expr | str
 PAGE_WIDTH = 40.0
 # In ems. A side gets this much room even beside a long reason.
 NARROWEST_SIDE = 16.0
+# In ems: a chain that is set on one line, a relation sign with the indent after it, and a letter of text.
+SHORT_CHAIN = 14.0
+SIGN = 3.0
 TEXT_LETTER = 0.47
-
-LOGICAL = (r"\iff", r"\implies")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Chain:
     @property
     def sides(self) -> tuple[Side, ...]:
         return self.head, *(link.side for link in self.links)
+
+    @property
+    def kind(self) -> str:
+        relations = [link.relation for link in self.links]
+        if r"\iff" in relations or r"\implies" in relations or not relations:
+            return "logic"  # its sides are not claimed to hold
+        return "definition" if relations[0] == ":=" else "claim"
 
     @property
     def is_equality(self) -> bool:
@@ -90,10 +99,6 @@ def tex_text(text: str) -> str:
     return "".join(piece if i % 2 else "".join(map(spell, piece)) for i, piece in enumerate(pieces))
 
 
-def prose(text: str, markup: Markup) -> str:
-    return tex_text(text) if markup.escapes else text
-
-
 def typeset(side: Side) -> str:
     return side.strip() if isinstance(side, str) else marked(side)
 
@@ -103,20 +108,29 @@ def right_side(link: Link) -> str:
     return typeset(link.side) + where
 
 
-def rows(chain: Chain, page_width: float) -> str:
-    """The body of an aligned display."""
+def reasons_width(*chains: Chain) -> float:
+    reasons = (link.reason for chain in chains for link in chain.links if link.reason)
+    return max((TEXT_LETTER * len(reason) + 1.5 for reason in reasons), default=0)
+
+
+def fit_unbroken(chains: list[Chain], page_width: float) -> bool:
+    """Whether the chains can share one column of signs with no row broken."""
+    heads = max(width(typeset(chain.head)) for chain in chains)
+    sides = max((width(right_side(link)) for chain in chains for link in chain.links), default=0)
+    return heads + SIGN + sides + reasons_width(*chains) <= page_width
+
+
+def rows(chain: Chain, page_width: float) -> list[str]:
     head, sides = typeset(chain.head), [right_side(link) for link in chain.links]
-    reasons = max((TEXT_LETTER * len(link.reason) + 1.5 for link in chain.links if link.reason), default=0)
-    room = page_width - reasons - 3
-    if width(head) > room / 4 and width(head) + max(map(width, sides), default=0) > room:
+    if not reasons_width(chain) and sum(width(side) + SIGN for side in sides) + width(head) <= SHORT_CHAIN:
+        steps = (f"{link.relation} {side}" for link, side in zip(chain.links, sides, strict=True))
+        return [f"{head} &{' '.join(steps)}" if sides else head]
+    room = page_width - reasons_width(chain) - SIGN
+    if width(head) > room / 4 and not fit_unbroken([chain], page_width):
         # The head gets a line of its own, and the steps hang beneath it.
         first, *more = break_row(head, max(room, NARROWEST_SIDE))
-        lines, head, sign, room = (
-            [f"&{first}", *(rf"&\qquad {line}" for line in more)],
-            "",
-            r"&\quad ",
-            room - 1,
-        )
+        lines = [f"&{first}", *(rf"&\qquad {line}" for line in more)]
+        head, sign, room = "", r"&\quad ", room - 1
     else:
         lines, sign, room = [], "&", room - width(head)
     for link, side in zip(chain.links, sides, strict=True):
@@ -124,16 +138,25 @@ def rows(chain: Chain, page_width: float) -> str:
         lines += [f"{head} {sign}{link.relation} {first}".lstrip(), *(rf"&\qquad {line}" for line in more)]
         lines[-1] += rf" && \text{{{tex_text(link.reason)}}}" if link.reason else ""
         head = ""
-    return " \\\\\n".join(f"  {line}" for line in lines or [head]).replace(TIMES, " ")
+    return lines or [head]
 
 
-def display(chain: Chain, markup: Markup, page_width: float) -> list[str]:
-    """The lines of one chain: its note, what the checker should make of it, and its rows."""
-    relations = [link.relation for link in chain.links]
-    lines = [prose(chain.note, markup)] if chain.note else []
-    if relations and not any(relation in (":=", *LOGICAL) for relation in relations):
-        lines.append(markup.annotation.format("claim"))
-    return [*lines, markup.display.format(rows(chain, page_width))]
+def displays(chains: Iterable[Chain], markup: Markup, page_width: float) -> Iterator[str]:
+    """The lines of the text. Chains of one kind share a display unless prose comes between them."""
+    groups: list[list[Chain]] = []
+    for chain in chains:
+        alike = groups and not chain.note and groups[-1][0].kind == chain.kind != "logic"
+        if alike and fit_unbroken([*groups[-1], chain], page_width):
+            groups[-1].append(chain)
+        else:
+            groups.append([chain])
+    for first, *others in groups:
+        if first.note:
+            yield tex_text(first.note) if markup.escapes else first.note
+        if first.kind == "claim":
+            yield markup.annotation.format("claim")
+        lines = (f"  {line}" for chain in (first, *others) for line in rows(chain, page_width))
+        yield markup.display.format(" \\\\\n".join(lines).replace(TIMES, " "))
 
 
 def last_line(chain: Chain) -> str:

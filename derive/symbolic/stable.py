@@ -12,7 +12,7 @@ from collections.abc import Callable
 import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.symbolic.nodes import Expr, Scalar, Sigmoid, free_outside, is_matrix, peel, rewrite
+from derive.symbolic.nodes import Expr, LogSumExp, Scalar, Sigmoid, is_matrix, peel, rewrite
 
 
 class Softplus(sp.Function):
@@ -37,14 +37,6 @@ class TiltedLogBeta(sp.Function):
 
 class LogDet(Scalar):
     """log det A"""
-
-
-class LogSumExp(Scalar):
-    """`LogSumExp(body, limits)` is log Σ exp(body)."""
-
-    @property
-    def free_symbols(self) -> Expr:
-        return free_outside(*self.args)
 
 
 def exponent(expression: Expr) -> Expr | None:
