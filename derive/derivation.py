@@ -15,7 +15,7 @@ from sympy.core.parameters import global_parameters
 
 from derive.symbolic import algebra, binding, calculus, nodes, page
 from derive.symbolic.declarations import declarations
-from derive.symbolic.domains import DOMAINS
+from derive.symbolic.domains import DOMAINS, bounds
 from derive.symbolic.forms import add, as_scalar, as_written, is_zero, multiply, plain, split_sign
 from derive.symbolic.nodes import Dot, Expr, Factors, Gradient, Hessian, Row, Terms, is_matrix
 from derive.symbolic.page import Chain, Link, Side
@@ -149,12 +149,9 @@ class Derivation:
             parts = zip(terms, (value, slope, curvature), strict=True)
             return Terms(*[term for term, part in parts if not is_zero(part)] or [0])
 
-        orders = (
-            (f, Gradient(f, x), Hessian(f, x))
-            if is_matrix(x)
-            else (f, *(sp.Derivative(f, x, n) for n in (1, 2)))
-        )
-        indicated = [nodes.at(order, x, at) for order in orders]
+        slope = Gradient(f, x) if is_matrix(x) else sp.Derivative(f, x)
+        curvature = Hessian(f, x) if is_matrix(x) else sp.Derivative(f, x, 2)
+        indicated = [nodes.at(order, x, at) for order in (f, slope, curvature)]
         worked = [algebra.tidy(self._evaluated(term, x)) for term in indicated]
         return self.approximately(series(*indicated), "Taylor", (x, at)).equals(series(*worked), "evaluate")
 
@@ -193,9 +190,8 @@ class Derivation:
 
     def negate(self, note: str = "") -> Self:
         """Minus the last side, as when a log-likelihood becomes a loss."""
-        return self.start(algebra.scaled(sp.S(-1), self._subject()), note).equals(
-            algebra.scaled(sp.S(-1), self._last())
-        )
+        side, head = (algebra.scaled(sp.S(-1), x) for x in (self._last(), self._subject()))
+        return self.start(head, note).equals(side)
 
     def substitute(self, x: Expr, value: Side, note: str = "") -> Self:
         """The last side at x = value."""
@@ -214,7 +210,10 @@ class Derivation:
             begun, f = self, add(side.lhs, multiply(sp.S(-1), side.rhs))
         else:
             begun, f = self.start(sp.Eq(side, calculus.zero(side), evaluate=False), note), side
-        return begun.iff(sp.Eq(x, algebra.solve(self._evaluated(f, x), x), evaluate=False), "solve")
+        conditions = [plain(relation) for relation in self.assumptions if not isinstance(relation, str)]
+        conditions += bounds(x, dict(self.domains).get(x, "real"))
+        root = algebra.solve(self._evaluated(f, x), x, conditions)
+        return begun.iff(sp.Eq(x, root, evaluate=False), "solve")
 
     # What it comes to
 

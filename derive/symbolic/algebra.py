@@ -1,5 +1,7 @@
 """The algebra of computed steps: tidying a result, taking logs, and solving."""
 
+from collections.abc import Sequence
+
 import sympy as sp
 
 from derive.symbolic.binding import names_in, substitute
@@ -120,8 +122,8 @@ def scaled(factor: Expr, x: Expr) -> Expr:
     return Terms(*(factor * term for term in x.args)) if isinstance(x, Terms) and factor == -1 else factor * x
 
 
-def solve(f: Expr, x: Expr) -> Expr:
-    """The one value of x at which a plain f is zero."""
+def solve(f: Expr, x: Expr, conditions: Sequence[Expr] = ()) -> Expr:
+    """The one value of x at which a plain f is zero and no condition is known to fail."""
     if not depends(f, x):
         raise ValueError(f"cannot solve for {x}: {f} does not depend on it")
     if is_matrix(x):
@@ -139,6 +141,7 @@ def solve(f: Expr, x: Expr) -> Expr:
     except NotImplementedError:
         roots = []
     roots = [root.xreplace(parts) for root in roots if not is_log_of_negative(root)]
+    roots = [root for root in roots if sp.false not in [c.xreplace({x: root}) for c in conditions]]
     if len(roots) != 1:
         found = f"it has the solutions {roots}; an assumption on {x} may single one out"
         raise ValueError(f"cannot solve {f} = 0 for {x}: {found if roots else 'no solution was found'}")

@@ -36,6 +36,10 @@ from derive.symbolic.nodes import (
 INNER = (Scalar, sp.Sum, sp.Product, sp.Integral, sp.Trace, sp.Determinant, sp.Indexed, MatrixElement)
 
 
+def is_inner(node: Expr) -> bool:
+    return isinstance(node, INNER) or (isinstance(node, AppliedUndef) and any(map(is_matrix, node.args)))
+
+
 def depends(f: Expr, x: Expr) -> bool:
     return template(x)[0] in names_in(f)
 
@@ -80,7 +84,7 @@ def gradient(f: Expr, x: Expr) -> Expr:
             raise ValueError(
                 f"cannot differentiate single entries of {matrix}; make it an IndexedBase for that"
             )
-        case _ if isinstance(f, INNER):
+        case _ if is_inner(f):
             raise ValueError(f"there is no rule to differentiate {f} with respect to {x}")
     return chain_rule(f, x)
 
@@ -97,7 +101,7 @@ def mask(f: Expr) -> tuple[Expr, dict[Expr, Expr]]:
     stand_ins: dict[Expr, Expr] = {}
 
     def hide(node: Expr) -> Expr:
-        if isinstance(node, INNER) or (isinstance(node, AppliedUndef) and node.has(sp.MatrixSymbol)):
+        if is_inner(node):
             return stand_ins.setdefault(node, sp.Symbol(f"_{len(stand_ins)}", real=True))
         return node.func(*map(hide, node.args)) if node.args else node
 

@@ -91,6 +91,8 @@ class Writer:
                 return f"{top} / {bottom}" if self.scalar else f"{self.call('number', top)} / {bottom}"
             case _ if x is sp.pi or x is sp.oo:
                 return ("math." if self.scalar else "_.") + ("pi" if x is sp.pi else "inf")
+            case _ if x is sp.S.NegativeInfinity:
+                return f"(-{self(sp.oo)})"
             case _ if x is sp.E:
                 return self.call("exp", sp.S.One)
             case sp.Inverse():

@@ -56,6 +56,14 @@ def assumed_domain(symbol: Expr) -> str:
     return "positive" if symbol.is_positive else "nonnegative" if symbol.is_nonnegative else "real"
 
 
+def bounds(symbol: Expr, domain: str) -> list[Expr]:
+    """The inequalities that a domain puts on a scalar."""
+    if not isinstance(symbol, sp.Symbol):
+        return []
+    limits = {"positive": [symbol > 0], "nonnegative": [symbol >= 0], "unit": [symbol >= 0, symbol <= 1]}
+    return limits.get(domain, [])
+
+
 def shape_of(symbol: Expr) -> tuple[Expr, ...]:
     """The shape of the array that holds the symbol's value. A vector has one axis."""
     if is_vector(symbol):

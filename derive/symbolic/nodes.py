@@ -18,6 +18,10 @@ class Sigmoid(sp.Function):
     nargs = 1
     is_positive = True
 
+    @classmethod
+    def eval(cls, z: Expr) -> Expr:
+        return sp.S.Half if z == 0 else None
+
     def fdiff(self, argindex: int = 1) -> Expr:
         return self * (1 - self)
 

@@ -72,6 +72,12 @@ def test_a_maximum_likelihood_estimate_is_computed_from_the_likelihood():
     assert steps.result == N / sp.Sum(t[n], (n, 1, N))
 
 
+def test_a_premise_picks_one_of_two_solutions():
+    equation = Derivation(sp.Eq(x**2, 4))
+    assert equation.assume(x < 0).solve(x).result == -2
+    assert equation.declare("positive", x).solve(x).result == 2
+
+
 def test_ridge_regression_is_solved_at_symbolic_sizes():
     features, targets = sp.MatrixSymbol("X", N, d), vector("y", N)
     steps = Derivation(SquaredNorm(targets - features * w) + rate * SquaredNorm(w)).gradient(w).solve(w)
@@ -126,6 +132,7 @@ MISTAKES = [
     (lambda: Derivation().define(y, x**2).start(a).abbreviate(y), "does not appear"),
     (lambda: Derivation("x^2").differentiate(x), "the last side is LaTeX"),
     (lambda: Derivation(x).differentiate(2 * x), "not a symbol, entry or row"),
+    (lambda: Derivation(f(w)).gradient(w), "no rule to differentiate"),
     (lambda: Derivation(x).substitute(y, 1), "y does not appear"),
     (lambda: Derivation(Dot(w, u)).substitute(w, 1), "same shape"),
     (lambda: Derivation(-a).take_logs(), "not a positive number"),
