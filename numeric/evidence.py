@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from numeric import formulas as compiled
@@ -55,12 +54,18 @@ def evidence_of(terms: Sequence[Term], n: int, digits: int | None = None) -> Evi
     require_count("digits", digits)
     import mpmath
 
-    from derive.formulas import lookup
-
-    names = [name for name in vars(compiled) if name in _add_up.__code__.co_names]
-    precise = SimpleNamespace(**{name: lookup(name).mpmath() for name in names})
     with mpmath.workdps(digits + _GUARD_DIGITS):
-        return _add_up(precise, mpmath.mpf, terms, n)
+        return _add_up(_Precise(), mpmath.mpf, terms, n)
+
+
+class _Precise:
+    """The formulas by the same names, run by mpmath. Only this path imports SymPy."""
+
+    def __getattr__(self, name: str) -> Any:
+        from derive.formulas import lookup
+
+        setattr(self, name, lookup(name).mpmath())
+        return getattr(self, name)
 
 
 def _add_up(formulas: Any, number: Callable[[float], Any], terms: Sequence[Term], n: int) -> Evidence:

@@ -33,14 +33,7 @@ def segment(options: Namespace, progress: Progress) -> Result:
     facts = {"rows": len(series.X), "columns": series.names, "breakpoints": found.breakpoints}
     facts |= {"ignored_columns": [series.names[j] for j in found.ignored_columns], "spikes": found.spikes}
     facts |= {"segments": rows, "covariances": Detail(part.covariance for part in found.segments)}
-
-    def plot() -> list[Panel]:
-        if len(found.ignored_columns) == len(series.names):
-            return _series_panels(series, np.zeros(len(series.X)), [])
-        curve = numeric.best_split(series.X, options.penalty, options.min_size).scores
-        return _series_panels(series, curve, found.breakpoints)
-
-    return Result(facts, plot)
+    return Result(facts, lambda: _series_panels(series, found.score_curve(), found.breakpoints))
 
 
 def split(options: Namespace, progress: Progress) -> Result:
@@ -59,7 +52,7 @@ def _series_panels(series: inputs.Series, curve: Floats, cuts: list[int]) -> lis
     values = dict(zip(series.names, X.T, strict=True))
     return [
         Panel("row", "standardised value" if X.shape[1] > 1 else "value", rows, values, cuts),
-        Panel("row", "score", rows, {"of a single cut": curve}, cuts),
+        Panel("row", "score", rows, {"of a cut here": curve}, cuts),
     ]
 
 

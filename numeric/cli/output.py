@@ -97,9 +97,9 @@ def _text(value: Any) -> str:
 
 def _aligned(rows: list[Facts]) -> list[str]:
     columns = []
-    for name, first in rows[0].items():
+    for name, last in rows[-1].items():
         cells = [_heading(name), *(_text(row[name]) for row in rows)]
-        pad = str.ljust if isinstance(first, str | list) else str.rjust
+        pad = str.ljust if isinstance(last, str | list) else str.rjust
         width = max(map(len, cells))
         columns.append([pad(cell, width) for cell in cells])
     return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]

@@ -17,7 +17,7 @@ def draw(panels: Sequence[Panel], path: Path) -> None:
         column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for axes, panel in zip(column, panels, strict=True):
             for name, values in panel.curves.items():
-                axes.plot(panel.x, values, label=name, linewidth=1)
+                axes.plot(panel.x, values, label=name.replace("_", " "), linewidth=1)
             axes.vlines(
                 panel.marks, 0, 1, "black", "dashed", linewidth=0.8, transform=axes.get_xaxis_transform()
             )

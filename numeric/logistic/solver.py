@@ -49,7 +49,7 @@ def minimise(problem: Problem, tol: float, max_iter: int, progress: Progress = s
         progress(iteration, max_iter)
         step, decrement = _direction(point.gradient, memory, solve, rescale=not full)
         if decrement <= tol**2:
-            if tol < ROUGH and sample is problem and price < 2:  # Twice the digits for a trifle.
+            if tol < ROUGH and sample is problem and price < _CHEAP:  # Twice the digits for a trifle.
                 step = -_newton(problem, sample, point)(point.gradient)
             return Solution(point.theta + step, iteration, True)
         if len(decrements) >= price / 4 and _steps_ahead([*decrements[-3:], decrement], tol**2) > price + 3:

@@ -1,6 +1,7 @@
 """Cut a series into Gaussian segments, each with its own mean and full covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,6 +47,13 @@ class Segmentation:
     """Columns that are constant, or combinations of earlier ones, and so took no part in the search."""
     spikes: list[int]
     """Rows in which the default penalty replaced a lone extreme value during the search."""
+    _objective: Objective | None = field(repr=False)
+
+    def score_curve(self) -> Floats:
+        """For each row, the score that the nearest breakpoint would have there, between its neighbours."""
+        if self._objective is None:
+            return np.full(self.segments[-1].stop, np.nan)
+        return score_curve(self._objective, self.breakpoints)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,15 +89,17 @@ def segment(
     search = exact_cuts if method == "exact" else greedy_cuts
     cuts: dict[int, float] = {}
     spikes: list[int] = []
+    objective = None
     if kept and penalty == "auto":
         from numeric.segmentation.auto import calibrate  # SciPy's filters are slow to import.
 
-        _, cuts, spikes = calibrate(rows, size, lambda objective: search(objective, progress))
+        objective, cuts, spikes = calibrate(rows, size, partial(search, progress=progress))
     elif kept:
-        cuts = search(_plain_objective(rows, size, penalty), progress)
+        objective = _plain_objective(rows, size, penalty)
+        cuts = search(objective, progress)
     segments = [_estimate(matrix, *run) for run in zip([0, *cuts], [*cuts, len(matrix)], strict=True)]
     ignored = [j for j in range(matrix.shape[1]) if j not in kept]
-    return Segmentation(list(cuts), list(cuts.values()), segments, ignored, spikes)
+    return Segmentation(list(cuts), list(cuts.values()), segments, ignored, spikes, objective)
 
 
 def best_split(X: ArrayLike, penalty: str | float = "schwarz", min_size: int | None = None) -> Split:
@@ -100,7 +110,7 @@ def best_split(X: ArrayLike, penalty: str | float = "schwarz", min_size: int | N
     if penalty == "auto":
         from numeric.segmentation.auto import calibrate
 
-        objective = calibrate(rows, size, lambda objective: greedy_cuts(objective, silent))[0]
+        objective = calibrate(rows, size, partial(greedy_cuts, progress=silent))[0]
     else:
         objective = _plain_objective(rows, size, penalty)
     curve = score_curve(objective)

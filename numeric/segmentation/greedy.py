@@ -1,10 +1,12 @@
 """The course's SPLIT, and MULTISPLIT: split both halves again while the best score exceeds 0."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from numeric.arrays import Floats, Progress
 from numeric.segmentation.costs import run_costs
-from numeric.segmentation.objective import Objective
+from numeric.segmentation.objective import Objective, neighbours
 
 
 def _growing(objective: Objective, end: int, direction: int, length: int) -> Floats:
@@ -20,12 +22,22 @@ def _scores(objective: Objective, length: int, heads: Floats, tails: Floats) -> 
     return scores
 
 
-def score_curve(objective: Objective) -> Floats:
-    """The score of cutting the whole series before each row; NaN where a side would be too short."""
+def score_curve(objective: Objective, cuts: Sequence[int] = ()) -> Floats:
+    """The score of moving the nearest cut before each row, or of a lone cut there if there are no cuts.
+
+    It is NaN where a segment would be too short.
+    """
     n, size = len(objective.costs.tree.rows), objective.min_size
-    heads, tails = _growing(objective, 0, 1, n), _growing(objective, n, -1, n)
     curve = np.full(n, np.nan)
-    curve[size : n - size + 1] = _scores(objective, n, heads, tails)
+    for start, cut, stop in neighbours(cuts or [0], n):
+        heads, tails = (
+            _growing(objective, start, 1, stop - start),
+            _growing(objective, stop, -1, stop - start),
+        )
+        first = max(start + size, (start + cut) // 2 if start else 0)  # Earlier rows are nearer the last cut.
+        curve[first : stop - size + 1] = _scores(objective, stop - start, heads, tails)[
+            first - start - size :
+        ]
     return curve
 
 

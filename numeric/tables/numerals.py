@@ -11,6 +11,7 @@ from numeric.arrays import Floats
 
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 _MISSING = {"", "na", "n/a", "nan", "null", "?", "#n/a"}
+_FAILED = re.compile(r"\s*([-+−]?inf(inity)?|#.*[!?])\s*", re.IGNORECASE)
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -33,6 +34,13 @@ def decimal_marks(cell: str) -> list[str]:
 
 def is_numeral(cell: str) -> bool:
     return bool(decimal_marks(cell))
+
+
+def is_word(cell: str) -> bool:
+    """Whether the text could be a name: it has a letter, and is no value, failed or not."""
+    return any(map(str.isalpha, cell)) and not (
+        is_missing(cell) or is_numeral(cell) or _FAILED.fullmatch(cell)
+    )
 
 
 def decimal_mark(cells: Iterable[tuple[int, str]], doubt_points: bool) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from numeric.tables.numerals import decimal_mark, is_missing, is_numeral
+from numeric.tables.numerals import decimal_mark, is_numeral, is_word
 from numeric.tables.table import Table, numbered
 
 _SAMPLE = 200  # Rows that are looked at to tell the layout.
@@ -45,7 +45,11 @@ def parse(text: str, source: str, layout: Layout) -> Table:
     cells = ((row.line, cell) for row in body for cell in row.cells)
     decimal = layout.decimal or decimal_mark(cells, doubt_points=delimiter == ";")
     known = {row.line for row in body}.union(comments)
-    gaps = [row.line for row in every if body[0].line < row.line < body[-1].line and row.line not in known]
+    gaps = [
+        row.line
+        for row in every
+        if (header or body[0]).line < row.line < body[-1].line and row.line not in known
+    ]
     skipped = {"a title": [row.line for row in titles], "comments": comments, "empty": gaps}
     notes = [f"skipped as {what}: {_some_lines(where)}" for what, where in skipped.items() if where]
     return Table(source, names, columns, [row.line for row in body], decimal, notes + dropped)
@@ -103,7 +107,7 @@ def _divide(
         return [is_numeral(row.cells[j]) for j in numeric if j < len(row.cells)]
 
     def words(row: Row) -> int:
-        return sum(not is_missing(cell) and not is_numeral(cell) for cell in row.cells)
+        return sum(map(is_word, row.cells))
 
     def is_header(row: Row) -> bool:
         fits = len(row.cells) >= width and not "".join(row.cells[width:]).strip()
@@ -117,7 +121,12 @@ def _divide(
     clean = next((k for k, row in enumerate(rows) if len(row.cells) >= width and all(values(row))), len(rows))
     headers = [k for k in range(clean) if is_header(rows[k]) and has_header is not False]
     if headers:
-        return rows[: headers[-1]], rows[headers[-1]], rows[headers[-1] + 1 :]
+        # Of two full rows of words the second may be units or bad data, and is left to be refused. In a
+        # single column every title is a full row, so there the second must also have a digit to be doubted.
+        at = headers[-1]
+        if at - 1 in headers and (width > 1 or re.search(r"\d", rows[at].cells[0])):
+            at -= 1
+        return rows[:at], rows[at], rows[at + 1 :]
 
     def is_title(row: Row) -> bool:
         spoken = delimiter == " " and words(row) >= len(row.cells) / 2 and len(row.cells) != width
