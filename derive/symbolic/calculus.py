@@ -236,7 +236,7 @@ def work_out(expression: Expr) -> Expr:
                 return derivative(plain(f), x)
             case Hessian(args=(f, x)):
                 return hessian(plain(f), x)
-            case At(args=(f, x, value)) | MatrixAt(args=(f, x, value)):
+            case At(args=(f, x, value)) | MatrixAt(args=(f, x, value)) if not f.has(sp.Derivative):
                 return substitute(f, {x: value})
         return node
 

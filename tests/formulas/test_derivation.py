@@ -89,6 +89,7 @@ def test_the_second_order_expansion():
     softplus = Derivation(sp.log(1 + sp.exp(x))).expand_to_second_order(x, 0)
     assert softplus.result == sp.log(2) + x / 2 + x**2 / 8
     assert softplus.latex(result=True).endswith(r"\quad (x \to 0)")
+    assert Derivation(f(x)).expand_to_second_order(x, a).result.has(f(a))
     in_a_vector = Derivation(SquaredNorm(w)).expand_to_second_order(w, u)
     assert in_a_vector.result == SquaredNorm(u) + 2 * Dot(u, w - u) + Dot(w - u, w - u)
 
