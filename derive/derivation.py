@@ -186,12 +186,12 @@ class Derivation:
     def take_logs(self, note: str = "") -> Self:
         """The log of the last side, with products made sums. Each factor must be positive."""
         logarithm = algebra.logarithm(self._last())
-        return self.start(sp.log(self._subject(), evaluate=False), note).equals(logarithm, "take logs")
+        return self._follow(sp.log(self._subject(), evaluate=False), note).equals(logarithm, "take logs")
 
     def negate(self, note: str = "") -> Self:
         """Minus the last side, as when a log-likelihood becomes a loss."""
         side, head = (algebra.scaled(sp.S(-1), x) for x in (self._last(), self._subject()))
-        return self.start(head, note).equals(side)
+        return self._follow(head, note).equals(side)
 
     def substitute(self, x: Expr, value: Side, note: str = "") -> Self:
         """The last side at x = value."""
@@ -201,7 +201,7 @@ class Derivation:
         if not (side := self._in_terms_of(side, x)).has(x):
             raise ValueError(f"{x} does not appear in {side}")
         result = binding.substitute(side, {x: value})
-        return self.start(nodes.at(self._subject(), x, value), note).equals(result, "substitute")
+        return self._follow(nodes.at(self._subject(), x, value), note).equals(result, "substitute")
 
     def solve(self, x: Expr, note: str = "") -> Self:
         """Solve the last side for x: it is an equation, or else it is set to zero."""
@@ -209,7 +209,7 @@ class Derivation:
         if isinstance(side, sp.Eq):
             begun, f = self, add(side.lhs, multiply(sp.S(-1), side.rhs))
         else:
-            begun, f = self.start(sp.Eq(side, calculus.zero(side), evaluate=False), note), side
+            begun, f = self._follow(sp.Eq(side, calculus.zero(side), evaluate=False), note), side
         conditions = [plain(relation) for relation in self.assumptions if not isinstance(relation, str)]
         conditions += bounds(x, dict(self.domains).get(x, "real"))
         root = algebra.solve(self._evaluated(f, x), x, conditions)
@@ -287,6 +287,10 @@ class Derivation:
     def _chain(self) -> Chain:
         return self.chains[-1] if self.chains else self.conclusion
 
+    def _follow(self, head: Expr, note: str) -> Self:
+        """Begin a chain that is computed from the last one, and is an aside if that is."""
+        return self.start(head, note, aside=self._chain().aside)
+
     def _step(self, relation: str, side: Side, reason: str, limit: tuple[Expr, Expr] | None = None) -> Self:
         chain = self._chain()
         longer = replace(chain, links=(*chain.links, Link(relation, as_side(side), reason, limit)))
@@ -329,7 +333,7 @@ class Derivation:
         for name, _ in self.definitions:
             for entry in binding.entries(name, result):
                 result = binding.fold(result, entry, plain(self.written_out(entry)))
-        return self.start(head, note).equals(self._symmetrised(result), "differentiate").simplify()
+        return self._follow(head, note).equals(self._symmetrised(result), "differentiate").simplify()
 
 
 def as_side(side: object) -> Side:

@@ -77,12 +77,10 @@ def segment_covariance() -> Derivation:
 
     return (
         with_estimates()
-        .define(ell, profile, "At the best mean,")
+        .define(ell, profile, "At the best mean,", aside=True)
         .gradient(Sigma)
-        .start(at(Gradient(ell, Sigma), Sigma, covariance), "This vanishes at the estimate:")
+        .start(at(Gradient(ell, Sigma), Sigma, covariance), "This vanishes at the estimate:", aside=True)
         .equals(sp.ZeroMatrix(d, d))
-        .start(covariance)
-        .unfold(covariance, reason="")
     )
 
 
