@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 from types import ModuleType
 
-from derive.cli import library
+from derive.cli import check, library
 
-COMMANDS: tuple[ModuleType, ...] = (library,)
+COMMANDS: tuple[ModuleType, ...] = (check, library)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

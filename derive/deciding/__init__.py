@@ -1,0 +1,1 @@
+"""Relations, excuses and repairs: the only place that chooses a verdict."""

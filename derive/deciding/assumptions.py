@@ -1,0 +1,147 @@
+"""Standard assumptions that can rescue a step.
+
+If the prose states one, the step passes under it. If not, the step is open and says what it needs: a
+mismatch that a usual assumption explains is never called an error.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from derive.deciding.claims import Claim
+from derive.reading.cues import cue
+from derive.terms.domains import DOMAINS
+from derive.terms.printing import latex
+from derive.terms.tree import Term, is_capital, letter, stem, sym
+from derive.worlds.problem import Problem
+
+GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|for (all|every)")
+Finder = Callable[[Problem], list[Term]]
+
+
+def _symbols(problem: Problem, rank: int) -> list[Term]:
+    shapes = problem.shapes
+    whole = {*shapes.sizes, *shapes.indices}
+    found = [s for s in shapes.symbols if s.name in problem.free and s.name not in whole and "#" not in s.name]
+    return [s for s in found if len(shapes.layout(s)[1]) == rank and s not in shapes.heads]
+
+
+def matrices(problem: Problem) -> list[Term]:
+    return _symbols(problem, 2) + [s for s in _symbols(problem, 0) if len(s.args) == 2]
+
+
+def vectors(problem: Problem) -> list[Term]:
+    summed = [s for s in _symbols(problem, 0) if any(i.op == "sym" for i in s.args) and "sum" in problem.ops]
+    return summed + _symbols(problem, 1)
+
+
+def scalars(problem: Problem) -> list[Term]:
+    return _symbols(problem, 0) + list(problem.shapes.heads & set(problem.shapes.symbols))
+
+
+def labels(problem: Problem) -> list[Term]:
+    return [s for s in scalars(problem) if letter(s.name) in ("y", "t", "z", "h", "G", "I", "s", "Y", "X", "x")]
+
+
+def variables(problem: Problem) -> list[Term]:
+    return [s for s in problem.shapes.symbols if s.name in problem.random and "#" not in s.name]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    says: str  # with {} for the symbol
+    cue: re.Pattern[str]
+    domain: str = ""
+    among: Finder | None = None
+    options: tuple[str, ...] = ()
+    needs: frozenset[str] = frozenset()  # it can matter only where one of these operators occurs
+    excuses: bool = True  # whether it is usual enough to excuse a step when nothing states it
+    annotation: str = ""
+
+
+INDEPENDENT = cue(r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|uncorrelated")
+CONDITIONALLY = cue(r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes")
+EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
+ASSUMPTIONS = (
+    Assumption("the variables are independent", INDEPENDENT, options=("independent",), needs=EXPECT | PROB, annotation="independent"),
+    Assumption(
+        "the variables are independent and alike",
+        cue(r"i\.?i\.?d\b|identical"),
+        options=("independent", "identical"),
+        needs=EXPECT,
+        annotation="iid",
+    ),
+    Assumption(
+        "the variables are independent given their conditions",
+        CONDITIONALLY,
+        options=("conditionally independent",),
+        needs=PROB,
+        annotation="conditionally-independent",
+    ),
+    Assumption("the variables form a Markov chain", cue("markov"), options=("markov",), needs=PROB, annotation="markov"),
+    Assumption("the free indices differ", cue(r"NEQ|off-diagonal|distinct|different|otherwise"), options=("distinct indices",)),
+    Assumption("indexed vectors are the matrix's columns", cue("column"), options=("columns",), needs=frozenset({"transpose"})),
+    Assumption("{} is symmetric", cue(r"symmetric|covariance|hessian|definite|precision"), "symmetric", matrices),
+    Assumption("{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices),
+    Assumption("{} is orthogonal", cue(r"orthonormal|orthogonal|rotation|unitary"), "orthogonal", matrices),
+    Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, excuses=False),
+    Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, excuses=False),
+    Assumption("{} sums to 1", cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"), "simplex", vectors),
+    Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors),
+    Assumption("{} sums to 0", cue(r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"), "centred", vectors),
+    Assumption("{} has length 1", cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"), "normalised", lambda p: _symbols(p, 1)),
+    Assumption("{} has mean 0", cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"), "zero-mean", variables),
+    Assumption("{} is 0 or 1", cue(r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"), "binary", labels),
+    Assumption("{} is -1 or +1", cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"), "sign", labels),
+    Assumption("{} is positive", cue(r"positive|non-?negative|counts?\b|number of"), "positive", scalars),
+    Assumption("{} lies between 0 and 1", cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"), "unit", scalars),
+)
+
+
+@dataclass(frozen=True)
+class Rescue:
+    assumption: Assumption
+    subjects: tuple[Term, ...] = ()
+
+    @property
+    def says(self) -> str:
+        return self.assumption.says.format(" and ".join(subject.name for subject in self.subjects))
+
+    @property
+    def annotation(self) -> str:
+        if self.subjects:
+            return f"assume {','.join(latex(sym(s.name)) for s in self.subjects)} {self.assumption.domain}"
+        return f"assume {self.assumption.annotation}" if self.assumption.annotation else ""
+
+    def applied(self, claim: Claim) -> Claim:
+        frame = claim.frame.with_option(*self.assumption.options)
+        for subject in self.subjects:
+            frame = frame.with_domain(stem(subject.name).removesuffix("^{()}"), DOMAINS[self.assumption.domain])
+        return replace(claim, frame=frame, notes=(*claim.notes, self.says))
+
+
+def rescues(problem: Problem) -> Iterator[Rescue]:
+    for assumption in ASSUMPTIONS:
+        if assumption.needs and assumption.needs.isdisjoint(problem.ops):
+            continue
+        if assumption.among is None:
+            free_indices = [name for name in problem.shapes.indices if name in problem.free]
+            if "distinct indices" not in assumption.options or len(free_indices) > 1:
+                yield Rescue(assumption)
+            continue
+        found = {symbol.name: symbol for symbol in assumption.among(problem) if _is_open_to(assumption, symbol, problem)}
+        symbols = sorted(found.values(), key=lambda symbol: symbol.name)
+        alone = assumption.domain not in ("positive", "unit") or len(symbols) < 4
+        yield from (Rescue(assumption, (symbol,)) for symbol in symbols[:5] if alone)
+        if len(symbols) > 1 and assumption.domain in ("symmetric", "spd", "positive", "unit", "sign", "zero-mean", "simplex", "centred"):
+            yield Rescue(assumption, tuple(symbols))
+
+
+def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
+    """What the page has declared of a symbol is not assumed away."""
+    declared = problem.frame.domains.get(stem(symbol.name))
+    if declared is None:
+        return True
+    if declared.kind == "real":
+        return assumption.domain not in ("positive", "unit", "binary", "sign") or is_capital(symbol.name)
+    return declared.kind in ("positive", "interval", "unit", "symmetric") and assumption.domain in ("simplex", "unit", "spd", "idempotent", "one-hot")

@@ -1,0 +1,100 @@
+"""Inequalities: sample, then climb from the tightest samples towards a violation."""
+
+import math
+
+from flint import arb
+
+from derive.deciding.compare import Instances, Outcome, Result, aligned, measured, passing
+from derive.worlds import values
+from derive.worlds.values import UndefinedError
+from derive.worlds.world import Cell, World
+
+SAMPLES = 24
+CLIMBS = 3
+MOVES = 70
+EFFORT = 40_000  # nodes evaluated, after which the samples so far must do
+PLAIN_DOMAINS = frozenset({"real", "positive", "nonnegative", "negative", "unit", "interval"})
+
+
+def _margin(outcome: Outcome, sign: str) -> float | None:
+    """How far the inequality is from failing, between -1 and 1. Zero where the sides may be equal."""
+    assert outcome.world
+    pairs = aligned(outcome.left, outcome.right, outcome.world.problem)
+    if pairs is None or min(values.shape(outcome.left)) > 1:
+        return None
+    margins = []
+    for a, b in zip(*pairs, strict=True):
+        gap, scale = b - a if sign in ("<", r"\le") else a - b, abs(a) + abs(b)
+        if not gap.is_finite():
+            margins.append(1.0 if gap > 0 else -1.0)
+        elif gap.contains(0) or (outcome.world.inexact and abs(gap) < scale * 1e-17 + 1e-22):
+            margins.append(0.0)
+        else:
+            margins.append(float((gap / (scale + 1e-3)).mid()) or math.copysign(1e-300, float(gap.sgn())))
+    return min(margins)
+
+
+def ordered(instances: Instances, sign: str) -> Outcome:
+    samples: list[tuple[float, Outcome]] = []
+    effort = 0
+    for outcome in instances.take(SAMPLES):
+        margin = _margin(outcome, sign)
+        if margin is None:
+            return Outcome(Result.UNDEFINED, "the sides are not numbers, and so have no order")
+        if margin < 0:
+            return outcome
+        samples.append((margin, outcome))
+        effort += outcome.world.work if outcome.world else 0
+        if effort > EFFORT and len(samples) >= 8:
+            break
+    if len(samples) < (1 if instances.is_closed else 6):
+        return instances.failure
+    samples.sort(key=lambda sample: sample[0])
+    if sign in ("<", ">") and samples[len(samples) // 2][0] == 0:
+        return samples[0][1]
+    shown = passing(samples[-1][1], "" if instances.is_closed else "at every point tried, which is weaker than a proof")
+    if effort < EFFORT and not instances.gaps:
+        for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
+            if violation := _climb(instances, outcome, margin, sign):
+                return violation
+    return shown
+
+
+def _free_cells(world: World) -> list[tuple[Cell, float, float]]:
+    shapes = world.shapes
+    names = {shapes.layout(symbol)[0]: symbol.name for symbol in shapes.symbols}
+    found = []
+    for cell in world.drawn:
+        name = names.get(cell[0], "")
+        domain = world.problem.domain(name)
+        if name and name not in shapes.sizes and name not in shapes.indices:
+            if domain is None or domain.kind in PLAIN_DOMAINS:
+                found.append((cell, domain.low if domain else -math.inf, domain.high if domain else math.inf))
+    return found
+
+
+def _climb(instances: Instances, start: Outcome, margin: float, sign: str) -> Outcome | None:
+    world = start.world
+    assert world
+    cells = _free_cells(world)
+    point = {cell: float(world.drawn[cell].mid()) for cell, _, _ in cells}
+    strides = dict.fromkeys(point, 0.4)
+    for move in range(min(MOVES, 30 * len(cells))):
+        cell, low, high = cells[move % len(cells)]
+        now = point[cell]
+        tried = now + strides[cell]
+        tried = min(max(tried, low + (now - low) / 8 if low > -math.inf else -1e3), high - (high - now) / 8 if high < math.inf else 1e3)
+        world.pin(cell, arb(tried))
+        try:
+            outcome = measured(world) if instances.admits(world) else None
+        except UndefinedError:
+            outcome = None
+        found = _margin(outcome, sign) if outcome else None
+        if found is not None and found < 0:
+            return outcome
+        if found is not None and found < margin:
+            margin, point[cell], strides[cell] = found, tried, strides[cell] * 2
+        else:
+            world.pin(cell, arb(now))
+            strides[cell] *= -0.6
+    return None

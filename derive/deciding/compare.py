@@ -1,0 +1,191 @@
+"""Test a relation between two terms in random worlds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from flint import arb
+
+from derive.terms.tree import Term
+from derive.worlds import values
+from derive.worlds.evaluate import holds, world_of
+from derive.worlds.problem import Problem
+from derive.worlds.solving import solve
+from derive.worlds.values import Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
+from derive.worlds.world import World
+
+AGREEMENTS = 3
+STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})
+TIGHT, LOOSE = 1e-40, 1e-17  # relative tolerances, for certified balls and for values with a hidden error
+
+
+class Result(Enum):
+    HOLDS = auto()
+    FAILS = auto()
+    UNDEFINED = auto()
+    CLASH = auto()
+    DIVERGES = auto()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    note: str = ""
+    world: World | None = None
+    left: Value = None
+    right: Value = None
+
+    @property
+    def holds(self) -> bool:
+        return self.result is Result.HOLDS
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether this failure is a true counterexample."""
+        return self.result is Result.FAILS and self.world is not None and not self.world.weak
+
+
+class Instances:
+    """The worlds of a problem that meet its conditions and in which both sides have a value.
+
+    Terms after the first two are premises: a relation to be met, or a difference to be made zero.
+    """
+
+    def __init__(self, problem: Problem, unknown: Term | None = None) -> None:
+        self.problem, self.unknown = problem, unknown
+        self.failure = Outcome(Result.UNDEFINED, "the sides have no value at any point tried")
+        premises = problem.terms[2:]
+        self.conditions = [*problem.conditions, *(premise for premise in premises if premise.op == "rel")]
+        self.gaps = [premise for premise in premises if premise.op != "rel"]
+        self.is_closed = not problem.free and problem.ops.isdisjoint({"prob", "integral"})
+
+    def admits(self, world: World) -> bool:
+        return all(holds(condition, world) for condition in self.conditions)
+
+    def prepared(self, world: World) -> Outcome | None:
+        if self.unknown and not all(solve(gap, self.unknown, world) for gap in self.gaps):
+            return None
+        return measured(world) if self.admits(world) else None
+
+    def take(self, count: int) -> Iterator[Outcome]:
+        if self.problem.shapes.clash:
+            self.failure = Outcome(Result.CLASH, self.problem.shapes.clash)
+            return
+        found = 0
+        patience = 40 if self.conditions else 8
+        for number in range(1 if self.is_closed else 2 * count + patience):
+            if found == count or (not found and number >= patience):
+                return
+            world = world_of(self.problem, number)
+            try:
+                outcome = self.prepared(world)
+            except UndefinedError as error:
+                kind = {ClashError: Result.CLASH, DivergenceError: Result.DIVERGES}.get(type(error), Result.UNDEFINED)
+                if not number or kind is not self.failure.result:
+                    self.failure = Outcome(kind if not number else Result.UNDEFINED, str(error), world)
+                if isinstance(error, BeyondError) or (world.work > 5_000 and number > 1 and not found):
+                    return
+                continue
+            if outcome:
+                found += 1
+                yield outcome
+
+
+def measured(world: World) -> Outcome | None:
+    """Both sides in one world, as a failure until something shows otherwise."""
+    left, right = map(world.value, world.problem.terms[:2])
+    infinite = [side for side in (left, right) if not values.is_finite(side)]
+    if any(values.is_array(side) or not side.is_exact() or side.is_nan() for side in infinite):
+        return None
+    if infinite and "infinity" not in world.problem.ops:
+        return None
+    return Outcome(Result.FAILS, "", world, left, right)
+
+
+def aligned(left: Value, right: Value, problem: Problem) -> tuple[list[Ball], list[Ball]] | None:
+    """The entries of both sides, in pairs, if the shapes allow."""
+    shapes = values.shape(left), values.shape(right)
+    a, b = values.entries(left), values.entries(right)
+    if shapes[0] == shapes[1]:
+        return a, b
+    # A gradient, or a vector written as a list, may lie or stand.
+    if 1 in shapes[0] and shapes[0] == shapes[1][::-1] and not problem.ops.isdisjoint({"derivative", "list", "row"}):
+        return a, b
+    zero = next((side for side in (left, right) if not values.is_array(side) and side.is_zero()), None)
+    return None if zero is None else ((a * len(b), b) if len(a) == 1 else (a, b * len(a)))
+
+
+def agree(left: Value, right: Value, world: World) -> bool | None:
+    """None where the balls are too wide to tell."""
+    pairs = aligned(left, right, world.problem)
+    if pairs is None:
+        return False
+    if not (values.is_finite(left) and values.is_finite(right)):
+        return bool(pairs[0][0] == pairs[1][0])
+    scale = max(values.largest(left), values.largest(right))
+    smaller = min(values.largest(left), values.largest(right))
+    is_zero = smaller == 0 or (smaller < 1e-22 and scale < 1e-22 and "add" in world.problem.ops and world.inexact)
+    slack = (LOOSE * scale + 1e-20 * is_zero) if world.inexact else 0
+    for a, b in zip(*pairs, strict=True):
+        gap = a - b
+        if abs(gap) > slack:
+            return False
+        if not gap.rad() <= max(scale, arb(1) if gap.contains(0) and scale < 1e-60 else scale) * (LOOSE if world.inexact else TIGHT):
+            return None
+    return True
+
+
+def equal(instances: Instances) -> Outcome:
+    problem = instances.problem
+    has_steps = not problem.ops.isdisjoint(STEPWISE) or any(d.members for d in problem.frame.domains.values())
+    wanted = 12 if has_steps else 6 if problem.is_kinked else AGREEMENTS
+    agreed: list[Outcome] = []
+    for outcome in instances.take(wanted):
+        assert outcome.world
+        verdict = agree(outcome.left, outcome.right, outcome.world)
+        if verdict is False:
+            return outcome
+        if verdict:
+            agreed.append(outcome)
+            if len(agreed) >= AGREEMENTS and outcome.world.work > 3_000:
+                break
+    if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
+        return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
+    if has_steps and problem.free and all(values.largest(outcome.left) == 0 for outcome in agreed):
+        if not any(side.op == "num" for side in problem.terms[:2]):
+            return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
+    return passing(agreed[0])
+
+
+def passing(outcome: Outcome, note: str = "") -> Outcome:
+    return Outcome(Result.HOLDS, note, outcome.world, outcome.left, outcome.right)
+
+
+def equal_up_to_constant(instances: Instances, subjects: Sequence[str], by_ratio: bool) -> Outcome:
+    """Vary the subject with all else fixed: the ratio or the difference of the sides must not move."""
+    agreed: list[Outcome] = []
+    for first in instances.take(AGREEMENTS + 2):
+        assert first.world
+        gaps, moves = [], False
+        for salt in range(3):
+            world = world_of(instances.problem, first.world.number)
+            world.salts = dict.fromkeys(subjects, (salt,)) if salt else {}
+            try:
+                outcome = instances.prepared(world) if salt else first
+            except UndefinedError:
+                continue
+            if outcome is None:
+                continue
+            pairs = aligned(outcome.left, outcome.right, instances.problem)
+            if pairs is None:
+                return outcome
+            gaps += [a / b if by_ratio else a - b + values.largest(first.left) for a, b in zip(*pairs, strict=True)][: None if by_ratio else 1]
+            moves |= agree(first.right, outcome.right, first.world) is False
+        verdicts = [agree(gaps[0], gap, first.world) if gap.is_finite() else None for gap in gaps[1:]]
+        if False in verdicts:
+            return Outcome(Result.FAILS, f"their {'ratio' if by_ratio else 'difference'} is not constant", first.world, first.left, first.right)
+        if moves and all(verdicts) and not (by_ratio and gaps[0].contains(0)):
+            agreed.append(first)
+        if len(agreed) == AGREEMENTS:
+            return passing(agreed[0])
+    return instances.failure

@@ -1,0 +1,140 @@
+"""The slips that authors make, as one-place changes to a term. A new kind of slip is one more line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from derive.terms import tree
+from derive.terms.tree import BLANK, ONE, TWO, Term, add, div, fn, integer, mul, neg, num, power, transpose
+
+HALF = div(ONE, TWO)
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    old: Term
+    new: Term | None  # None drops it
+    is_summand: bool = False
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether no unstated fact could make the two versions equal, as one could for a term that vanishes."""
+        if self.kind in ("term", "factor"):
+            return not self.old.free and "prob" not in self.old.ops
+        return self.kind not in ("symbol", "order", "size", "transpose")
+
+    @property
+    def keeps_shapes(self) -> bool:
+        return self.kind in ("sign", "number", "multiple", "exponent", "term", "limit", "index", "function", "size")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the step itself offers to put in place of a symbol."""
+
+    symbols: tuple[Term, ...]
+    indices: tuple[Term, ...]
+    sizes: tuple[Term, ...]
+    has_arrays: bool
+
+
+def changes(term: Term, offered: Vocabulary, role: str = "side") -> Iterator[tuple[Change, Term]]:
+    """Each change at or within a term, with the term that results."""
+    for kind, new in _at(term, offered, role):
+        if new is not term:
+            yield Change(kind, term, new, role == "summand"), new
+    op, args = term.op, term.args
+    for at, part in enumerate(args):
+        before, after = args[:at], args[at + 1 :]
+        if op in ("add", "mul"):
+            rest = (add if op == "add" else mul)(*before, *after)
+            yield Change("term" if op == "add" else "factor", part, None, op == "add"), rest
+        if part is not BLANK and (inner := _role(term, at, role)):
+            for change, new in changes(part, offered, inner):
+                yield change, term.with_args((*before, new, *after))
+
+
+def _role(term: Term, at: int, outer: str) -> str:
+    op = term.op
+    if op == "sym" or (op in ("entry", "event") and at):
+        return "index"
+    if op in ("sum", "prod") and at:
+        return "limit" if at > 1 else ""
+    if (op in tree.BINDERS and at == 1) or (op == "call" and not at):
+        return ""
+    if outer in ("index", "limit"):
+        return outer
+    if op == "add":
+        return "summand"
+    if op == "pow" and at:
+        return "exponent"
+    return "factor" if op in ("mul", "neg", "dot") else "operand"
+
+
+def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]]:
+    op, args = term.op, term.args
+    if role in ("index", "limit"):
+        others = offered.indices if role == "index" else offered.sizes
+        yield from ((role, other) for other in (*others, add(term, ONE), tree.sub(term, ONE)) if op != "neg")
+        if op == "num" and role == "index":
+            yield from (("index", num(value)) for value in range(3))
+        return
+    if op in ("list", "event", "rel", "and", "each", "set"):
+        if op == "list" and len(args) == 0:
+            return
+        return
+    if role != "factor" and op != "add" or role == "side":
+        yield "sign", args[0] if op == "neg" else neg(term)
+    if role in ("side", "summand") or (role == "exponent" and op != "num"):
+        inner, again = (args[0], neg) if op == "neg" else (term, lambda same: same)
+        yield from (("multiple", again(mul(factor, inner))) for factor in (TWO, HALF))
+        yield from (("size", again(new)) for n in offered.sizes[:2] for new in (mul(n, inner), div(inner, n)))
+    if role == "exponent" or (role == "operand" and op in ("sym", "add")):
+        yield from (("number", new) for new in (add(term, ONE), tree.sub(term, ONE)) if op != "num")
+    if op == "num":
+        yield from (("number", new) for new in _numbers(term))
+    elif op == "sym":
+        alike = (other for other in offered.symbols if len(other.args) == len(args) or not args or not other.args)
+        yield from (("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike)
+    if op in ("sym", "add", "call", "norm") and role != "side":
+        yield "exponent", power(term, TWO)
+    if op in ("sym", "add") and offered.has_arrays and role in ("factor", "side", "summand"):
+        yield "transpose", transpose(term)
+        yield "inverse", power(term, neg(ONE))
+    yield from _by_form(term, offered)
+
+
+def _numbers(term: Term) -> Iterator[Term]:
+    value = integer(term)
+    if value is not None:
+        yield from (num(other) for other in dict.fromkeys((value + 1, value - 1, 2 * value, value // 2)) if other >= 0)
+
+
+def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
+    match term:
+        case Term("pow", (base, exponent)):
+            if base is not tree.EULER:
+                yield "exponent", base
+            if offered.has_arrays and integer(exponent) == -1:
+                yield "transpose", transpose(term)
+        case Term("div", (top, bottom)):
+            yield from (("function", new) for new in (div(bottom, top), mul(top, bottom)))
+            yield "factor" if bottom.free else "multiple", top
+        case Term("transpose", (inner,)):
+            yield "transpose", inner
+        case Term("fn", (inner,), "sqrt" | "log" | "ln" | "exp") | Term("bars", (inner,)):
+            yield "function", inner
+            if term.name in ("log", "ln", "exp"):
+                yield "function", fn("log" if term.name == "exp" else "exp", inner)
+        case Term("sum" | "prod" as op, args):
+            yield "function", Term("prod" if op == "sum" else "sum", args)
+        case Term("add", (first, second)) if first is ONE and second.op == "neg":
+            yield "sign", neg(term)
+        case Term("add", (first, second)) if "neg" in (first.op, second.op):
+            yield "sign", neg(term)
+        case Term("mul", factors):
+            if len(factors) == 2 and not offered.has_arrays:
+                yield "function", div(*factors)
+            for at in range(len(factors) - 1) if offered.has_arrays else ():
+                a, b = factors[at : at + 2]
+                yield "order", mul(*factors[:at], b, a, *factors[at + 2 :])

@@ -1,0 +1,202 @@
+"""What the page has said so far, filed so that a step can find the statements that bear on it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from derive.deciding.claims import atoms
+from derive.notation.lexicon import Lexicon
+from derive.notation.vocabulary import DEFINING, ORDERINGS
+from derive.reading import rules, standard
+from derive.reading.page import Link
+from derive.reading.rules import Rule, is_quantity, isolated, key
+from derive.terms import tree
+from derive.terms.tree import BLANK, ONE, Term, fn, integer, is_bold, letter, sym
+
+RECENT = 5  # statements about one name that stay in play
+CASE_REACH = 1  # paragraphs for which `x = 0` is taken as the case in hand
+
+
+@dataclass(frozen=True)
+class Entry:
+    rule: Rule
+    cost: float  # how far it is from a plain definition of its pattern
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """An equation or inequality between compound sides, which later steps may follow from."""
+
+    left: Term
+    sign: str
+    right: Term
+    origin: Link
+
+    @property
+    def premise(self) -> Term:
+        return tree.sub(self.left, self.right) if self.sign == "=" else tree.rel(self.sign, self.left, self.right)
+
+
+@lru_cache(maxsize=1 << 14)
+def keys(term: Term) -> tuple[str, ...]:
+    """Everything that a rule for some part of this term could be filed under, in reading order."""
+    own = () if term.op in ("num", "const", "blank", "list", "event") else (key(term),)
+    return tuple(dict.fromkeys((*own, *(found for part in term.args for found in keys(part)))))
+
+
+def is_value(term: Term) -> bool:
+    return not term.free and term.ops.isdisjoint({"prob", "const"} - {"const"})
+
+
+class Memory:
+    def __init__(self, lexicon: Lexicon, independent: bool) -> None:
+        self.lexicon, self.independent = lexicon, independent
+        self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.constraints: list[Constraint] = []
+        self.definitions: dict[str, Rule] = {}  # the latest that was given for each name
+
+    def about(self, term: Term) -> list[Rule]:
+        """The statements whose subject is this very quantity, latest first."""
+        found = (entry.rule for entry in reversed(self.entries.get(key(term), ())) if entry.cost < 1)
+        return [rule for rule in found if rule.origin and rule.instance(term) is not None]
+
+    def candidates(self, term: Term) -> Iterator[Entry]:
+        for name in keys(term):
+            yield from reversed(self.entries.get(name, [])[-40:])
+
+    def forget(self, subject: Term) -> None:
+        """A name is bound anew, so what was said about it no longer holds."""
+        name, stale = key(subject), {rule.origin for rule in self.about(subject)}
+        for found in self.entries.values():
+            found[:] = [
+                e for e in found if e.rule.origin not in stale and not (name in keys(e.rule.pattern)[1:] and e.rule.pattern.op != "sym")
+            ]
+        self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
+
+    def depends(self, name: str, variable: str, depth: int = 4) -> bool:
+        """Whether the definition of a name leads to a variable."""
+        rule = self.definitions.get(name)
+        if rule is None or not depth or name == variable:
+            return False
+        inner = rule.body.kin - rule.pattern.kin
+        return variable in inner or any(self.depends(other, variable, depth - 1) for other in sorted(inner))
+
+    def file(self, pattern: Term, body: Term, origin: Link, cost: float, note: str = "") -> None:
+        if pattern in body.walk() or pattern.op == "num":
+            return
+        subscripts = (index for part in pattern.find("sym", "event") for index in part.args[part.op == "event" :])
+        letters = {i.name for i in subscripts if i.op == "sym" and not i.args and i.name in pattern.free | {i.name}}
+        counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes)
+        # x_t = x_{t-1} + ... holds for every t, but a_n = a_0 + n is about one n.
+        indices = frozenset(name for name in letters if name.rstrip("'") in counted)
+        rule = Rule(pattern, body, origin, note, indices, splits=self.independent)
+        variants = [(rule, cost)]
+        if pattern.op in ("sym", "call", "prob"):
+            is_array = is_bold(pattern.name) or pattern.op != "sym"
+            variants.append((replace(rule, loose=True, results={}), cost + (0.1 if is_array else 0.4)))
+        self.entries[key(pattern)] += [Entry(*variant) for variant in reversed(variants)]
+
+    def learn(self, link: Link, is_given: bool, is_identity: bool) -> None:
+        left, right, head, sign = link.left.term, link.right.term, link.head.term, link.sign.text
+        if right is None:
+            return
+        if sign == r"\sim":
+            self._law(head or left, right, link)
+        signs = set()
+        earlier: Link | None = link
+        while earlier:
+            signs.add("=" if earlier.sign.text in DEFINING else earlier.sign.text)
+            earlier = earlier.previous
+        if head and link.previous:
+            self._relation(head, signs, right, link, False)
+        if left and not is_identity:
+            self._relation(left, {"=" if sign in DEFINING else sign}, right, link, is_given)
+
+    def _relation(self, left: Term, signs: set[str], right: Term, link: Link, is_given: bool) -> None:
+        others = signs - {"="}
+        if not others:
+            self._equation(left, right, link, is_given)
+        elif others == {r"\propto"} and is_quantity(left):
+            self.file(left, tree.mul(sym(f"c#{link.number}"), right), link, 0.3)
+        elif others <= ORDERINGS and (others <= {"<", r"\le"} or others <= {">", r"\ge"}):
+            self.constraints.append(Constraint(left, min(others), right, link))
+
+    def _equation(self, left: Term, right: Term, link: Link, is_given: bool) -> None:
+        if left.op == right.op == "list" and len(left.args) == len(right.args):
+            for a, b in zip(left.args, right.args, strict=True):
+                self._equation(a, b, link, is_given)
+            return
+        if right.op in ("list", "set") and ("each" in right.ops and left.op == "sym" and (left.kin & right.kin or right.args[0].op != "each" or right.args[0].args[0] is right.args[0].args[1])):
+            return  # i = 1, ..., n and y = (y_1, ..., y_n) declare, and do not define
+        self.file(left, right, link, 0 if is_quantity(left) else 1)
+        if is_given and left.op in ("sym", "call") and self.entries.get(key(left)) and right.free:
+            self.definitions[key(left)] = self.entries[key(left)][-1].rule
+        if is_quantity(right):
+            self.file(right, left, link, 0.6 if is_quantity(left) else 0.3)
+        if not is_quantity(left) or (left.op in ("derivative", "at") and is_value(right)):
+            self.constraints.append(Constraint(left, "=", right, link))
+        for side, other in ((left, right), (right, left)):
+            if not is_quantity(side) and len(atoms(side)) <= 3:
+                for quantity, value in isolated(side, other):
+                    if side is left or quantity.op != "sym":
+                        self.file(quantity, value, link, 0.5 if side is left and len(atoms(side)) == 1 else 1.5)
+        if left.op == "expect" and len(left.args) == 1 and left.args[0].op == "sym":
+            x = left.args[0]
+            raw = sym(x.name + "#raw", *x.args)
+            self.file(x, tree.add(raw, tree.neg(Term("expect", (raw,))), right), link, 1.5)
+
+    def _law(self, subject: Term | None, right: Term, link: Link) -> None:
+        laws, parameters = standard.law_of(right)
+        if subject is None or subject.op != "sym":
+            return
+        x = sym(subject.name.lower() if len(subject.name) == 1 else subject.name, *subject.args)
+        for law in reversed(laws):
+            if law.density:
+                density = law.given(law.density, parameters, x)
+                event = Term("event", (x, *x.args), letter(x.name).lower())
+                self.file(Term("prob", (Term("list", (event,)), Term("list")), "p"), density, link, 1)
+                self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
+            if ".." in law.support or "--" in law.support:
+                rule = Rule(subject, Term("list", parameters), link, law=law)
+                self.entries[key(subject)].append(Entry(rule, 1.2))
+            if law.mean:
+                mean, variance = (law.given(text, parameters) for text in (law.mean, law.variance))
+                self.file(Term("expect", (subject,)), mean, link, 1)
+                self.file(fn("variance", subject), variance, link, 1)
+                if self.independent or not subject.args:
+                    noise = sym(subject.name + ("#gauss" if "Normal" in law.names else "#noise"), *subject.args)
+                    self.file(subject, tree.add(mean, Term("scatter", (variance, noise))), link, 1.1)
+
+
+def conventions(term: Term) -> Iterator[Entry]:
+    """Meanings that need no statement on the page."""
+    for call in term.find("call"):
+        for order, rule in enumerate(_standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))):
+            yield Entry(rule, 0.8 + order / 2)
+    for symbol in term.find("sym"):
+        if symbol.name.startswith(r"\bar{") and symbol.name.endswith("}") and not symbol.args:
+            yield Entry(_mean(symbol), 1.3)
+
+
+@lru_cache(maxsize=256)
+def _standard(head: Term, count: int) -> tuple[Rule, ...]:
+    return tuple(rules.standard_rules(Term("call", (head,) * count)))
+
+
+@lru_cache(maxsize=256)
+def _mean(symbol: Term) -> Rule:
+    index = sym("i'")
+    value = sym(symbol.name[5:-1], index)
+    total, count = (Term("sum", (body, index, BLANK, BLANK)) for body in (value, ONE))
+    return Rule(symbol, tree.div(total, count), None, f"{symbol.name} is the sample mean")
+
+
+def is_special_case(rule: Rule) -> bool:
+    """`t = 0` or `A = I`: true of one case, and not of the symbol wherever it appears."""
+    body = rule.body
+    return rule.pattern.op == "sym" and (is_value(body) or (body.op == "fn" and body.name == "identity"))
+
+
+def is_degenerate(rule: Rule) -> bool:
+    return is_special_case(rule) and (integer(rule.body) in (0, 1, -1) or "identity" in rule.body.ops)

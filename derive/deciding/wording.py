@@ -1,0 +1,180 @@
+"""Put findings into words, and into the plain data of a report."""
+
+import math
+from dataclasses import dataclass, field
+
+from derive.deciding import witness
+from derive.deciding.assumptions import Rescue
+from derive.deciding.claims import Trial, strangers
+from derive.deciding.compare import Result
+from derive.deciding.evidence import Evidence
+from derive.deciding.proof import proves
+from derive.deciding.repairs import Mend
+from derive.notation.tokens import Token, spell
+from derive.reading.page import Link, Setting
+from derive.source import Source
+from derive.terms.printing import latex, signed
+from derive.terms.tree import Term, stem
+from derive.verdicts import Counterexample, Curve, Edit, Repair, Step, Verdict
+
+FAILURES = {"=": "the two sides differ", r"\approx": "the approximation does not hold", r"\propto": "the sides are not proportional"}
+NATURAL = {"positive": "{} > 0", "unit": "0 < {} < 1", "spd": "{} is positive definite"}
+LONGEST_EXCERPT = 2_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    reason: str
+    trial: Trial | None = None
+    token: Token | None = None  # where reading stopped
+    rebinds: bool = False
+    carries_slip: bool = False
+    details: dict[str, object] = field(default_factory=dict)
+    example: Counterexample | None = None
+    curve: Curve | None = None
+    repair: Repair | None = None
+    suggestion: str = ""
+
+
+def confirmation(trial: Trial, slips: list[Link]) -> Finding:
+    claim, world = trial.claim, trial.outcome.world
+    assert world
+    claim.purse.left = math.inf
+    exact = claim.sign == "=" and not claim.premise and not trial.outcome.note
+    is_proved = exact and proves(claim.left, claim.right, any(world.shapes.ranks.values()) or "identity" in world.problem.ops)
+    reason = "the sides are identical once expanded" if is_proved else f"holds {trial.outcome.note or 'in every instance tried'}"
+    if slips:
+        reason += f"; it carries on from the slip at or before {slips[0].place}"
+    verdict = Verdict.PROVED if is_proved else Verdict.CONFIRMED
+    return Finding(verdict, reason, trial, carries_slip=bool(slips), example=witness.instance(trial.outcome))
+
+
+def refutation(link: Link, found: Evidence) -> Finding:
+    trial = found.trial
+    result = trial.outcome.result
+    reason = trial.outcome.note or FAILURES.get(trial.claim.sign, "the inequality fails")
+    if result is Result.DIVERGES:
+        reason = f"an integral diverges: {reason}"
+    trial.claim.purse.left = math.inf
+    outcome = witness.simplest(trial) if result is Result.FAILS else trial.outcome
+    example = witness.instance(outcome)
+    repair = _repair(link, found.mend, found.unique) if found.mend else None
+    return Finding(Verdict.REFUTED, reason, trial, example=example, curve=witness.curve(outcome), repair=repair)
+
+
+def opening(best: Trial | None, excuse: Rescue | None) -> Finding:
+    if best:
+        best.claim.purse.left = math.inf
+    if excuse:
+        return Finding(Verdict.OPEN, f"holds if {excuse.says}", best, suggestion=excuse.annotation)
+    if best is None:
+        return Finding(Verdict.OPEN, "the page does not say enough about its symbols", suggestion="given")
+    if best.outcome.result is not Result.FAILS:
+        return Finding(Verdict.OPEN, best.outcome.note, best, suggestion="given")
+    names = {s.name.lower(): s.name for term in best.claim.terms for s in term.find("sym")}
+    names |= {stem(name).lower(): name for name in names.values()}
+    odd = [names.get(name.removesuffix("()"), name) for name in sorted(strangers(best.claim)) if "#" not in name]
+    reason = f"nothing known relates {', '.join(odd[:4])} to the rest" if odd else "it does not follow from what is known"
+    return Finding(Verdict.OPEN, reason, best, example=witness.instance(best.outcome), suggestion="given")
+
+
+def _repair(link: Link, mend: Mend, unique: bool) -> Repair:
+    change = mend.change
+    if mend.side == 2:
+        sign = mend.trial.claim.sign
+        return Repair(f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, sign + " " * sign[1:].isalpha()), unique)
+    side = (link.left, link.right)[mend.side]
+    write = signed if change.is_summand else latex
+    old, new = write(change.old), write(change.new) if change.new else ""
+    if change.new and change.new.op in ("add", "neg") and not change.is_summand and change.old is not side.term and change.kind not in ("index", "limit"):
+        new = f"({new})"
+    description = f"holds with `{new}` for `{old}`" if new else f"holds without `{old}`"
+    spans = sorted((side.reading.signed_spans if change.is_summand else side.reading.spans).get(change.old, ()))
+    places = [at for at, part in enumerate(side.term.walk()) if part is change.old] if side.term else []
+    outer = [span for span in spans if not any(o != span and o[0] >= span[0] and o[1] <= span[1] for o in spans)]
+    mended = mend.trial.claim.sides[mend.side]
+    which = _occurrence(side.term, mended, places) if side.term and len(outer) == len(places) else None
+    edit = None
+    if which is not None:
+        start, end = outer[which]
+        written = link.source.text[start:end]
+        if change.kind == "sign" and change.is_summand and written[:1] in "+-":
+            end, new = start + 1, "-" if written[0] == "+" else "+"
+            description = f"holds with `{new}` here"
+        elif change.is_summand and written[:1] not in "+-":
+            new = new.removeprefix("+ ")
+        elif len(new) > 1 and link.source.text[start - 1 : start] in ("^", "_"):
+            new = f"{{{new}}}"
+        edit = _edit(link.source, start, end, new)
+    return Repair(description, edit, unique and edit is not None)
+
+
+def _occurrence(before: Term, after: Term, places: list[int]) -> int | None:
+    """Which of the places of the changed part it is: the first at or past where the two terms part."""
+    at = 0
+    while before.op == after.op and len(before.args) == len(after.args) and before.name == after.name and at not in places:
+        differing = [k for k, (a, b) in enumerate(zip(before.args, after.args, strict=True)) if a is not b]
+        if len(differing) != 1:
+            break
+        at += 1 + sum(arg.size for arg in before.args[: differing[0]])
+        before, after = before.args[differing[0]], after.args[differing[0]]
+    return next((which for which, place in enumerate(places) if place >= at), None)
+
+
+def _edit(source: Source, start: int, end: int, new: str) -> Edit:
+    return Edit(*source.position(start), *source.position(end), source.text[start:end], new)
+
+
+def _assumes(trial: Trial) -> tuple[str, ...]:
+    claim, world = trial.claim, trial.outcome.world
+    notes = [*claim.notes, *(rule.note for rule in claim.rules)]
+    for symbol in world.shapes.symbols if world else ():
+        if world and symbol.name in world.problem.free and "#" not in symbol.name and symbol.name not in world.shapes.sizes:
+            domain = world.problem.domain(symbol.name)
+            if domain and stem(symbol.name) not in claim.frame.domains and domain.kind in NATURAL and world.problem.is_kinked | (domain.kind == "spd"):
+                notes.append(NATURAL[domain.kind].format(symbol.name.removesuffix("^{()}")))
+    return tuple(dict.fromkeys(filter(None, notes)))
+
+
+def _statement(link: Link) -> str:
+    sides = (latex(side.term) if side.term else spell(side.tokens) for side in (link.left, link.right))
+    return f" {link.sign.text} ".join(sides)
+
+
+def _located(source: Source, offset: int, verdict: Verdict, reason: str) -> Step:
+    line, column = source.position(offset)
+    return Step(source.name, line, column, verdict, reason, cell=source.cell, excerpt=source.line(line)[: column + LONGEST_EXCERPT])
+
+
+def step(link: Link, finding: Finding) -> Step:
+    trial, reason = finding.trial, finding.reason
+    if finding.token:
+        line, column = link.source.position(finding.token.start)
+        reason += f" (line {line}, column {column})"
+    world = trial.outcome.world if trial else None
+    is_refuted = finding.verdict is Verdict.REFUTED
+    reading = f" {link.sign.text} ".join(map(latex, trial.claim.sides)) if trial else _statement(link)
+    base = _located(link.source, link.sign.start, finding.verdict, reason)
+    return Step(
+        base.file,
+        base.line,
+        base.column,
+        finding.verdict,
+        reason,
+        reading if finding.verdict is not Verdict.UNREAD else "",
+        base.cell,
+        base.excerpt,
+        _assumes(trial) if trial else (),
+        tuple(f"{'assumed' if o.number < 0 else o.place}: {_statement(o)}" for o in trial.claim.origins) if trial else (),
+        witness.symbols_read(world) if world else {},
+        None if is_refuted else finding.example,
+        finding.example if is_refuted else None,
+        finding.curve,
+        finding.repair,
+        finding.suggestion and f"derive: {finding.suggestion}",
+    )
+
+
+def unread_formula(setting: Setting) -> Step:
+    return _located(setting.formula.source, setting.formula.start, Verdict.UNREAD, setting.trouble)

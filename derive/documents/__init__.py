@@ -1,0 +1,1 @@
+"""Markdown, LaTeX and notebooks into prose, formulas and annotations."""

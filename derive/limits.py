@@ -1,0 +1,17 @@
+"""Limits on input and on work. They count size, never time, so a verdict is the same on every machine."""
+
+FILE_BYTES = 20_000_000  # a long book is under 5 MB; notebooks carry their pictures
+INPUT_DEPTH = 20  # files that `\input` one another
+MACRO_TOKENS = 100_000  # tokens that one use of a macro may expand to
+FORMULA_TOKENS = 20_000  # a full page of aligned rows has about 3,000
+NESTING = 60  # brackets within brackets
+NUMBER_DIGITS = 1_000  # digits of one written number
+SUM_TERMS = 20_000  # terms of one sum or product
+MAGNITUDE_BITS = 1 << 40  # binary exponent of any value
+EVALUATIONS = 150_000  # operations for one value
+STEP_WORK = 120_000  # operations in favour of one step, and as many again against it
+TERM_SIZE = 2_500  # nodes of a side once its definitions are put in
+
+
+class LimitError(Exception):
+    """Input went past a stated limit. The message names it."""

@@ -1,0 +1,1 @@
+"""LaTeX mathematics into terms: tokens, macros, chains of relations and the parser."""

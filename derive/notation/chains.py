@@ -1,0 +1,170 @@
+"""Cut a formula into chains such as `a = b <= c`, before any side is parsed.
+
+Cutting first means that a side which cannot be read costs only the steps beside it.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from derive.notation import vocabulary as words
+from derive.notation.tokens import Token, spell
+
+LINKS = frozenset({r"\implies", r"\iff", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
+ROW, GAP = "\\\\", r"\quad"
+JOINING = words.OPERATORS | words.RELATIONS
+
+
+@dataclass
+class Chain:
+    """Sides with a sign between each pair. The first side is empty if the chain continues another."""
+
+    link: str = ""  # the word or sign that leads to it: "if", "where", "\implies", ","
+    sides: list[list[Token]] = field(default_factory=lambda: [[]])
+    signs: list[Token] = field(default_factory=list)
+    cut_short: bool = False  # something followed the last side that may have belonged to it
+
+
+def partners(tokens: list[Token]) -> dict[int, int]:
+    """For each opening bracket that is closed, where. Any round or square bracket closes any other."""
+    pairs: dict[int, int] = {}
+    stack: list[int] = []
+    for at, token in enumerate(tokens):
+        text = token.text
+        if text in words.OPENERS or text.startswith(r"\begin"):
+            stack.append(at)
+        elif text == "}" or text.startswith(r"\end"):
+            opener = "{" if text == "}" else r"\begin"
+            while stack and not tokens[stack[-1]].text.startswith(opener):
+                stack.pop()
+            if stack:
+                pairs[stack.pop()] = at
+        elif text in words.CLOSERS and stack and tokens[stack[-1]].text in words.OPENERS - {"{"}:
+            pairs[stack.pop()] = at
+        elif text in words.STEP_SIGNS and at and tokens[at - 1].text in ("&", ROW):
+            # A new row of the chain: a bracket left open in the last one must not swallow it.
+            while stack and tokens[stack[-1]].text in ("(", "["):
+                stack.pop()
+    return pairs
+
+
+def split_chains(tokens: list[Token]) -> list[Chain]:
+    chains: list[Chain] = []
+    for link, items in _statements(_items(_unwrapped(tokens))):
+        chain = Chain(link)
+        for item in items:
+            if len(item) == 1 and item[0].text in words.RELATIONS:
+                if chain.signs and not chain.sides[-1]:
+                    chain.signs.pop()  # a row ends with the sign that the next repeats
+                    chain.sides.pop()
+                chain.signs.append(item[0])
+                chain.sides.append([])
+            else:
+                chain.sides[-1] += [token for token in item if token.text != GAP]
+        _attach(chains, chain, items[0][0])
+    return chains
+
+
+def _attach(chains: list[Chain], chain: Chain, first: Token) -> None:
+    """Add a chain, unless it is only more of a list: `x, y > 0` and `i = 1, ..., n`."""
+    last = chains[-1] if chains else None
+    if last and chain.link == "," and (not last.signs or not chain.signs) and last.sides[-1]:
+        last.sides[-1] += [first.saying(","), *chain.sides[0]]
+        last.signs += chain.signs
+        last.sides += chain.sides[1:]
+    elif last and last.signs and not chain.signs:
+        is_number = re.fullmatch(r"\(\s*[\d.]+[a-z]?\s*\)", spell(chain.sides[0]))
+        last.cut_short |= chain.link in (GAP, ROW) and not is_number
+        if chain.link == ROW:
+            chains.append(chain)
+    elif not re.fullmatch(r"\([\d.]+\)", spell(chain.sides[0])) or chain.signs:
+        chains.append(chain)
+
+
+def _unwrapped(tokens: list[Token]) -> list[Token]:
+    """Without the braces or the array that hold several rows of statements together."""
+    pairs, dropped = partners(tokens), set()
+    at = 0
+    while at < len(tokens):
+        text, end = tokens[at].text, pairs.get(at, at)
+        before = tokens[at - 1].text if at and at - 1 not in dropped else ROW
+        is_block = text in (r"\begin{array}", r"\begin{cases}", r"\begin{matrix}", "{")
+        if is_block and end > at and before in (ROW, r"\{", ":", r"\implies") and _holds_sign(tokens, at, pairs):
+            dropped |= {at, end} | ({at - 1} if before == r"\{" else set())
+            end = at
+        at = end + 1
+    return [token for at, token in enumerate(tokens) if at not in dropped]
+
+
+def _holds_sign(tokens: list[Token], opener: int, pairs: dict[int, int]) -> bool:
+    at = opener + 1
+    while at < pairs[opener]:
+        if tokens[at].text in words.STEP_SIGNS:
+            return True
+        at = pairs.get(at, at) + 1
+    return False
+
+
+def _items(tokens: list[Token]) -> list[list[Token]]:
+    """The top level of a formula: single tokens, and whole brackets."""
+    pairs, items, at = partners(tokens), [], 0
+    while at < len(tokens):
+        end = pairs.get(at, at)
+        items.append(tokens[at : end + 1])
+        at = end + 1
+    return items
+
+
+def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]:
+    statements: list[tuple[str, list[list[Token]]]] = [("", [])]
+    texts = [item[0].text for item in items]
+    for at, item in enumerate(items):
+        text = texts[at]
+        link, current = statements[-1]
+        if text in ("&", ROW, GAP):
+            if not current or not _breaks(texts, at, current):
+                continue
+            text = ROW if text == ROW else GAP
+        elif text == "," and _inside_number(items, at):
+            continue
+        elif text == "." and not (texts[at + 1 : at + 2] or [""])[0].isdigit():
+            text = ";"
+        elif text.startswith(r"\text{"):
+            text = text[6:-1]
+        elif text not in LINKS and text != ",":
+            current.append(item)
+            continue
+        if current:
+            statements.append((text, []))
+        elif text not in (",", ";"):
+            statements[-1] = (text, [])
+    return [(link, found) for link, found in statements if found]
+
+
+def _breaks(texts: list[str], at: int, current: list[list[Token]]) -> bool:
+    """Whether a row end, a wide space or an alignment mark stands between two statements."""
+    ahead = [text for text in texts[at + 1 : at + 400] if text not in ("&", GAP)]
+    following = next((text for text in ahead if text != ROW), "")
+    if following in JOINING or current[-1][0].text in JOINING:
+        return texts[at] == ROW and following == "-" and _row_has_own_sign(texts, at)
+    if texts[at] == "&":
+        return texts[at + 1 : at + 2] == ["&"]
+    if texts[at] == ROW and not _row_has_own_sign(texts, at):
+        # A row with no sign continues a product, unless the row after it starts a chain from it.
+        return ROW in ahead and "&" not in texts[at + 1 : at + 2] and not following.startswith(r"\dots")
+    return True
+
+
+def _row_has_own_sign(texts: list[str], row_end: int) -> bool:
+    for text in texts[row_end + 1 :]:
+        if text == ROW:
+            return False
+        if text in words.RELATIONS:
+            return any(earlier in words.RELATIONS for earlier in texts[:row_end])
+    return False
+
+
+def _inside_number(items: list[list[Token]], comma: int) -> bool:
+    """The comma of 10,000."""
+    near = [item[0] for item in items[max(comma - 1, 0) : comma + 5]]
+    touching = all(a.end == b.start for a, b in zip(near[:4], near[1:5], strict=False))
+    return touching and bool(re.match(r"\d,\d{3}(?!\d)", spell(near)))

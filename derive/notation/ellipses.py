@@ -1,0 +1,84 @@
+"""Read `a_1 + ... + a_n` by finding what changes between the terms on either side of the dots."""
+
+from derive.notation.tokens import UnreadError
+from derive.terms.binding import fresh
+from derive.terms.tree import DOTS, ONE, ZERO, Term, add, integer, neg, num, power, sym
+
+
+def run(first: Term, last: Term) -> tuple[Term, Term, Term, Term]:
+    """The general term from `first` to `last`, with its index and the limits of that index."""
+    index = fresh(sym("i"), {part.name for end in (first, last) for part in end.find("sym")})
+    changes: list[tuple[Term, Term]] = []
+
+    def general(a: Term, b: Term) -> Term:
+        if a is b:
+            return a
+        if a.op == b.op != "add" and a.name == b.name and len(a.args) == len(b.args) and a.args:
+            return a.with_args(general(x, y) for x, y in zip(a.args, b.args, strict=True))
+        if b.op == "pow" and a is b.args[0]:
+            return power(a, general(ONE, b.args[1]))
+        if a.op == b.op == "add" and len(a.args) == len(b.args) and not _is_offset(a, b):
+            return a.with_args(general(x, y) for x, y in zip(a.args, b.args, strict=True))
+        if not (_is_count(a) and _is_count(b)):
+            raise UnreadError("the terms on either side of the dots follow no pattern that is known")
+        changes.append((a, b))
+        (base, shift), (first_base, first_shift) = _offset(a), _offset(changes[0][0])
+        (end, end_shift), (first_end, first_end_shift) = _offset(b), _offset(changes[0][1])
+        if (base, end, end_shift - shift) != (first_base, first_end, first_end_shift - first_shift):
+            raise UnreadError("the terms on either side of the dots change in more than one way")
+        return index if shift == first_shift else add(index, num(shift - first_shift))
+
+    body = general(first, last)
+    if not changes:
+        raise UnreadError("the dots do not say how many terms there are")
+    low, high = changes[0]
+    # n (n-1) ... 1 counts down; the order of a sum or a product of numbers does not matter.
+    falls = integer(high) is not None and (integer(low) is None or (integer(low) or 0) > (integer(high) or 0))
+    return (body, index, high, low) if falls else (body, index, low, high)
+
+
+def fill(parts: list[Term], op: str) -> list[Term]:
+    """Replace each `a, ..., b` by the binder `op` over that run."""
+    filled: list[Term] = []
+    at = 0
+    while at < len(parts):
+        if parts[at] is not DOTS:
+            filled.append(parts[at])
+        elif not filled or at + 1 == len(parts):
+            raise UnreadError("the dots need a term on each side")
+        else:
+            at += 1
+            body, index, low, high = run(filled.pop(), parts[at])
+            while filled and (start := integer(low)) and _at(body, index, start - 1) is filled[-1]:
+                filled.pop()
+                low = num(start - 1)
+            if filled and integer(low) not in (None, 0, 1) and body is index:
+                raise UnreadError("the terms before the dots do not rise by one")
+            filled.append(Term(op, (body, index, low, high)))
+        at += 1
+    return filled
+
+
+def _at(body: Term, index: Term, value: int) -> Term:
+    return num(value) if body is index else body.map(lambda part: _at(part, index, value))
+
+
+def _is_count(term: Term) -> bool:
+    return term.ops <= {"num", "sym", "add", "neg", "bars"} and all(
+        n.name.isdigit() for n in term.find("num")
+    )
+
+
+def _is_offset(a: Term, b: Term) -> bool:
+    return _is_count(a) and _is_count(b) and sum(x is not y for x, y in zip(a.args, b.args, strict=True)) > 1
+
+
+def _offset(term: Term) -> tuple[Term, int]:
+    """A count as something plus a whole number."""
+    parts = term.args if term.op == "add" else (term,)
+    rest = [part for part in parts if integer(part) is None]
+    return add(*rest) if rest else ZERO, sum(integer(part) or 0 for part in parts)
+
+
+def negated(term: Term) -> Term:
+    return term if term is DOTS else neg(term)

@@ -1,0 +1,74 @@
+"""What a whole page reveals about its letters, gathered before any formula is parsed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from derive.notation import vocabulary as words
+from derive.notation.chains import partners
+from derive.notation.tidy import is_name
+from derive.notation.tokens import Token
+from derive.terms.tree import Term
+
+BIG_OPERATORS = (r"\sum", r"\prod")
+TRANSPOSE_MARKS = ("T", r"\top", r"\mathrm{T}")
+
+
+@dataclass
+class Lexicon:
+    functions: set[str] = field(default_factory=set)  # letters that are applied to arguments
+    values: set[str] = field(default_factory=set)  # letters declared to be no function or constant
+    indices: set[str] = field(default_factory=lambda: set(words.INDEX_LETTERS))
+    counters: set[str] = field(default_factory=set)  # the indices that some sum runs over
+    sizes: set[str] = field(default_factory=set)  # letters that some sum runs up to
+    variables: set[str] = field(default_factory=set)  # which of e, pi and I are not the constant
+    events: bool = False  # whether P(A) is about sets
+    gradient: Term | None = None  # what the last gradient was taken with respect to
+
+
+def survey(formulas: Iterable[list[Token]]) -> Lexicon:
+    lexicon = Lexicon()
+    for tokens in formulas:
+        texts = ["", *(token.text for token in tokens), *[""] * 6]
+        pairs = partners(tokens)
+        for at, text in enumerate(texts[:-6]):
+            ahead = texts[at + 1 : at + 7]
+            if text in BIG_OPERATORS:
+                _note_limits(lexicon, texts, at, pairs)
+            elif text in (r"\cap", r"\cup", r"\bigcup", r"\bigcap"):
+                lexicon.events = True
+            elif is_name(text):
+                if _is_applied(ahead):
+                    lexicon.functions.add(text)
+                if text in ("e", r"\pi", "I", r"\mathbf{I}") and _is_variable(texts[at - 2 : at], text, ahead):
+                    lexicon.variables.add(text)
+    lexicon.indices |= lexicon.counters | lexicon.sizes
+    return lexicon
+
+
+def _note_limits(lexicon: Lexicon, texts: list[str], at: int, pairs: dict[int, int]) -> None:
+    at += 1
+    while texts[at] in ("_", "^"):
+        end = pairs.get(at, at) + 1  # `texts` starts one place before the tokens
+        script = texts[at + 2 : end] if end > at + 1 else [texts[end]]
+        if texts[at] == "^" and script and is_name(script[0]):
+            lexicon.sizes.add(script[0])
+        elif script[1:2] == ["="]:
+            lexicon.counters.add(script[0])
+        at = end + 1
+
+
+def _is_applied(ahead: list[str]) -> bool:
+    """f(x), f(x, y) and f'(...): nobody writes a product so."""
+    single = ahead[0] == "(" and is_name(ahead[1]) and ahead[2] in (")", ",", ";", r"\mid")
+    return single or ahead[:2] == ["'", "("]
+
+
+def _is_variable(behind: list[str], text: str, ahead: list[str]) -> bool:
+    starts = behind[-1:] in ([], [""], ["\\\\"])
+    transposed = ahead[0] == "^" and (ahead[1] in TRANSPOSE_MARKS or ahead[2] in TRANSPOSE_MARKS)
+    return (
+        (starts and ahead[0] in ("=", ":=", r"\in", r"\sim"))
+        or behind[-1:] == [r"\partial"]
+        or (text == "e" and transposed and ahead[3] != "T")
+        or (text == r"\pi" and behind == ["1", "-"])
+    )

@@ -1,0 +1,326 @@
+"""Symbols with their accents, indices and labels, and functions with their arguments."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from derive.notation import vocabulary as words
+from derive.notation.cursor import outermost, split, split_given, texts, unbraced
+from derive.notation.lexicon import TRANSPOSE_MARKS
+from derive.notation.tidy import is_name
+from derive.notation.tokens import Token, spell
+from derive.terms import tree
+from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, Term, fn, neg, num, power, rel, sym, transpose
+
+if TYPE_CHECKING:
+    from derive.notation.parser import Parser
+
+MARKS = {"*", "+", "-", r"\dagger", r"\bullet", r"\cdot", r"\perp", r"\odot", r"\#"}
+INVERSES = {"erf": "erfinv", "tan": "arctan", "sin": "arcsin", "cos": "arccos", "tanh": "artanh"}
+ORDERS = ("O", r"\mathcal{O}", "o")
+
+
+@dataclass
+class Name:
+    """A symbol while it is being read."""
+
+    core: str
+    labels: list[str] = field(default_factory=list)
+    marks: str = ""
+    above: list[Term] = field(default_factory=list)
+    below: list[Term] = field(default_factory=list)
+    primes: int = 0
+
+    @property
+    def symbol(self) -> Term:
+        name = self.core + (f"_{{{','.join(self.labels)}}}" if self.labels else "")
+        name += (f"^{{{self.marks}}}" if self.marks else "") + (SUPERSCRIPT if self.above else "")
+        return sym(name, *self.above, *self.below)
+
+
+def word(text: str) -> str:
+    return text[8:-1] if text.startswith(r"\mathrm{") else ""
+
+
+def is_function_word(text: str) -> bool:
+    return word(text) in words.FUNCTIONS or word(text) in words.EXTREMES or word(text) == "lim"
+
+
+def holds_one_name(p: Parser) -> bool:
+    """`{x}`, `{\\hat x}` or `{x_i}`: braces that only protect a symbol."""
+    shape = "".join("a" if is_name(t) else "" if t in words.ACCENTS else t for t in texts(p.inside()))
+    return bool(re.fullmatch(r"\{*a\}*(_(\w|\{[\w,{}]*\})|\^(\*|\{(\(\w\)|\[\w\]|\*)\})|\})*", shape))
+
+
+def named(p: Parser) -> Term:
+    if word(p.peek()) in words.FUNCTIONS:
+        return _function(p, words.FUNCTIONS[word(p.next().text)])
+    if p.peek() in words.CONSTANT_WORDS:
+        p.next()
+        return tree.CONSTANT
+    if constant := _constant(p):
+        return constant
+    name, exponents = read_name(p)
+    if name.core == r"\Delta" and name.symbol.name == name.core and is_name(p.peek()) and not exponents:
+        name, exponents = read_name(p)
+        name.core = r"\Delta " + name.core
+    if _is_call(p, name, exponents):
+        return _call(p, name, exponents)
+    term = name.symbol
+    if name.core == r"\delta" and len(term.args) == 2 and not name.labels:
+        term = Term("indicator", (rel("=", *term.args),))
+    elif name.primes:
+        starts_product = is_name(p.peek()) and (tree.is_bold(name.core) or tree.is_capital(name.core))
+        if name.primes == 1 and starts_product != p.reading.flipped("prime"):
+            term = transpose(term)
+        else:
+            term = sym(term.name.removesuffix(SUPERSCRIPT) + "'" * name.primes, *term.args)
+    for exponent in exponents:
+        term = raised(p, term, exponent)
+    return term
+
+
+def read_name(p: Parser) -> tuple[Name, list[list[Token]]]:
+    """A name with all its scripts. The superscripts that are no part of the name are returned beside it."""
+    name, exponents = _core(p)
+    while p.peek() in ("_", "^", "'"):
+        mark = p.next().text
+        script = [] if mark == "'" else unbraced(_script(p))
+        if mark == "_":
+            _subscript(p, name, script)
+        elif mark == "'" or (script and set(texts(script)) == {"'"}):
+            name.primes += len(script) or 1
+        elif not _superscript(p, name, script):
+            exponents.append(script)
+    return name, exponents
+
+
+def _script(p: Parser) -> list[Token]:
+    start = p.at
+    if p.peek() in words.ACCENTS:
+        p.next()
+    script = p.argument()
+    return p.tokens[start : p.at] if p.texts[start] in words.ACCENTS else script
+
+
+def _core(p: Parser) -> tuple[Name, list[list[Token]]]:
+    if p.peek() != "{" and p.peek() not in words.ACCENTS:
+        if not is_name(p.peek()):
+            raise p.unread(f"a symbol was expected at `{p.peek()}`")
+        return Name(p.next().text), []
+    accent = "" if p.peek() == "{" else p.next().text
+    inner = p.within(p.argument())
+    name, exponents = read_name(inner)
+    if inner.peek() or (accent and exponents):  # the mean of xy, or of x^2, is a quantity of its own
+        name, exponents = Name(spell(inner.tokens)), []
+    if accent:
+        name.core = f"{accent}{{{name.core}}}"
+    return name, exponents
+
+
+def _is_index(p: Parser, text: str) -> bool:
+    return text.isdigit() or text in p.reading.lexicon.indices or text in p.reading.local
+
+
+def _subscript(p: Parser, name: Name, script: list[Token]) -> None:
+    for piece in split(script, (",", "|", r"\mid", ";")):
+        piece = unbraced(piece)
+        indices = indices_in(p, piece)
+        if indices is None:
+            name.labels.append(spell(piece).replace(r"\mathrm", r"\text"))
+        else:
+            name.below += indices
+
+
+def indices_in(p: Parser, piece: list[Token]) -> list[Term] | None:
+    """The indices that part of a subscript gives, or None if it is a label such as `ML`."""
+    parts = texts(piece)
+    if all(text.isdigit() for text in parts) and (len(parts) != 2 or parts[1] == "0"):
+        return [num("".join(parts))] if parts else []
+    if parts and parts[0] != "'" and all(_is_index(p, text) or text == "'" for text in parts):
+        found = re.findall(r"(?:\\[a-zA-Z]+(?:\{\w\})?|\w)'*", "".join(f"{t} " for t in parts).replace(" '", "'"))
+        return [num(text) if text.isdigit() else sym(text) for text in found]
+    computed = any(text in ("+", "-", "_", "^", "(") for text in parts) and parts[-1] not in MARKS
+    if computed and any(_is_index(p, text) for text in parts) and not {"=", ":", r"\dots"} & set(parts):
+        term = p.term(piece)
+        if term.op == "neg" and term.args[0].op == "sym" and not term.args[0].args:
+            return None
+        return list(term.args) if term.op == "mul" and "num" not in term.ops else [term]
+    return None
+
+
+def _superscript(p: Parser, name: Name, script: list[Token]) -> bool:
+    parts = texts(script)
+    if parts and all(text in MARKS for text in parts):
+        name.marks += "".join(parts)
+        return True
+    inner = script[1:-1] if parts[:1] in (["("], ["["]) and parts[-1] in (")", "]") else script
+    if len(inner) == 1 and len(word(inner[0].text)) > 1:
+        name.marks += rf"\text{{{word(inner[0].text)}}}"
+        return True
+    if parts in (list("old"), list("new")):
+        name.marks += rf"\text{{{''.join(parts)}}}"
+        return True
+    shape = "".join("i" if _is_index(p, t) and not t.isdigit() else t for t in texts(inner))
+    if inner is not script and re.fullmatch(r"(\d+|\w'?|i[+-]\d|i,i|\\\w+)", shape) and name.core != "e":
+        name.above += p.terms(inner)
+        return True
+    return False
+
+
+def _constant(p: Parser) -> Term | None:
+    text, following = p.peek(), p.peek(1)
+    lexicon = p.reading.lexicon
+    if text in lexicon.values:
+        return None
+    is_variable = text in lexicon.variables
+    if text == "e" and following != "_":
+        exponent = p.peek(3) if p.peek(2) == "{" else p.peek(2)
+        is_power = following == "^" and exponent not in (*TRANSPOSE_MARKS, "2")
+        return p.next() and tree.EULER if is_power or not is_variable else None
+    if text == r"\pi" and following != "_":
+        doubled = p.at > 0 and p.texts[p.at - 1] == "2"
+        dressed = following == "^" and p.peek(3) in ("(", "*", "[")
+        applied = following == "(" and text in lexicon.functions
+        return p.next() and tree.PI if doubled or not (is_variable or dressed or applied) else None
+    if text in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathbb{1}") and not is_variable:
+        start = p.at
+        p.next()
+        size = p.argument() if p.accept("_") else []
+        applied = p.peek() == "(" and text in lexicon.functions
+        if not applied and (len(size) < 2 or size[1].text in (r"\times", "+", "-")):
+            return fn("identity", p.term(split(size, [r"\times"])[0]) if size else BLANK)
+        p.at = start
+    if text in (r"\mathbf{1}", r"\mathbf{0}"):
+        p.next()
+        return filled(p, text[-2], p.argument() if p.accept("_") else [])
+    return None
+
+
+def filled(p: Parser, digit: str, size: list[Token]) -> Term:
+    """The vector or matrix of zeros or of ones."""
+    sizes = [p.term(part) for part in split(size, (r"\times", ","))] if size else [BLANK]
+    if len(size) == 2 and all(is_name(token.text) for token in size):
+        sizes = [sym(token.text) for token in size]
+    if digit == "0":
+        return tree.ZERO
+    return fn("ones", sizes[0]) if len(sizes) == 1 else tree.mul(fn("ones", sizes[0]), transpose(fn("ones", sizes[1])))
+
+
+def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
+    """Whether the bracket that follows holds arguments, or is a factor."""
+    opener, lexicon = p.peek(), p.reading.lexicon
+    is_word = len(word(name.core)) > 1
+    if opener not in ("(", "[") or p.at not in p.pairs or name.symbol.name in lexicon.values:
+        return False
+    if exponents and (name.core in p.reading.bare or name.core not in lexicon.functions):
+        return False
+    inside = p.inside()
+    if outermost(inside, (",", ";")) or split_given(inside)[1]:
+        return opener == "(" or is_word or name.core in lexicon.functions or tree.is_capital(name.core)
+    if name.core in (r"\Gamma", *ORDERS) and opener == "(" and name.core not in p.reading.bare:
+        return True
+    single = re.fullmatch(r"-?\d+|.", "".join("a" if is_name(t) else t for t in texts(inside))) or (
+        inside and p.term(inside).op == "sym"
+    )
+    if opener == "(" and single and not p.tokens[p.at].spaced:
+        return True
+    known = is_word or name.primes or name.core in lexicon.functions or name.core in words.FUNCTION_LETTERS
+    if opener == "[" and not (is_word or single):
+        return False
+    if known and name.core not in p.reading.bare and not p.tokens[p.at].spaced:
+        sure = name.core in lexicon.functions
+        return sure or not p.reading.flipped(f"product {name.core}")
+    return p.reading.flipped(f"call {name.core}") if opener == "(" else False
+
+
+def _call(p: Parser, name: Name, exponents: list[list[Token]]) -> Term:
+    arguments = [term for part in split_given(p.group()) if part for term in p.terms(part)]
+    if exponents and texts(exponents[0]) == ["-", "1"]:
+        name.marks += "-1"
+        exponents = exponents[1:]
+    head = name.symbol
+    if head.name == r"\Gamma" and len(arguments) == 1 and not name.primes and not head.args:
+        term = fn("Gamma", *arguments)
+    elif head.name in ORDERS and len(arguments) == 1:
+        term = Term("order", tuple(arguments), "little" if head.name == "o" else "")
+    else:
+        term = Term("call", (head, *arguments), "'" * name.primes)
+    for exponent in exponents:
+        term = raised(p, term, exponent)
+    return term
+
+
+def _function(p: Parser, name: str) -> Term:
+    base, exponent = p.scripts()
+    if texts(exponent) == ["-", "1"] and name in INVERSES:
+        name, exponent = INVERSES[name], []
+    arguments = operand(p, name)
+    if name in ("ln", "log") and base:
+        term = fn("logbase", p.term(base), *arguments)
+    elif name == "log" and not arguments[0].free:  # the logarithm of a number may be to any usual base
+        bases = [b for b in (2, 10) if p.reading.flipped(f"logarithm to base {b}")]
+        term = fn("logbase", num(bases[0]), *arguments) if bases else fn(name, *arguments)
+    else:
+        term = fn(name, *arguments)
+    return raised(p, term, exponent)
+
+
+def operand(p: Parser, function: str) -> list[Term]:
+    """What a function applies to: a bracket, or else the factors up to the next function."""
+    start = p.at
+    if p.peek() in ("(", "[", r"\{", "{"):
+        inner = p.group()
+        if p.texts[start] == "{" and inner and inner[0].text in ("(", "["):
+            return [p.term(inner)]
+        more = p.peek() in ("^", "!") or (p.peek() == "(" and function in ("ln", "log"))
+        # log(1 - p)^n is the logarithm of a power far more often than a power of a logarithm.
+        usual = p.peek() == "!" or (p.peek() == "^" and function in ("ln", "log") and "2" not in p.texts[p.at :][1:3])
+        if not more or p.reading.flipped(f"reach of {function}") == usual:
+            return p.terms(inner) or [p.term(inner)]
+        p.at = start
+    first = p.factor()
+
+    def stops() -> bool:
+        text = p.peek()
+        return p.at_function() or text in (r"\frac", "(", "[") or text in words.EXPECTATIONS
+
+    if p.at_end() or (p.at_function() and p.peek() not in (r"\cdot", r"\prod")):
+        return [first]
+    wide = not stops() and not p.tokens[p.at].spaced and p.texts[start] not in (r"\frac", "|", r"\left|")
+    if p.reading.flipped(f"reach of {function}") == wide:
+        return [first]
+    p.at = start
+    return [p.product(stops if wide else lambda: is_function_word(p.peek()))]
+
+
+def raised(p: Parser, base: Term, exponent: list[Token]) -> Term:
+    parts = texts(exponent := unbraced(exponent))
+    if not parts:
+        return base
+    if parts == ["T"] and "T" in p.reading.lexicon.sizes:
+        is_array = base.op != "sym" or tree.is_bold(base.name) or is_name(p.peek())
+        if is_array == p.reading.flipped("power T"):
+            return power(base, sym("T"))
+    if parts[-1] in (*TRANSPOSE_MARKS, "'") and parts[:-1] in ([], ["-"]) and base is not tree.EULER:
+        return transpose(power(base, neg(ONE)) if len(parts) == 2 else base)
+    if parts in (["c"], [r"\mathrm{c}"]) and p.reading.lexicon.events:
+        return Term("not", (base,))
+    return power(base, p.term(exponent))
+
+
+def scripted(p: Parser, term: Term) -> Term:
+    """A script on something that is no symbol: a power, a transpose or an entry."""
+    mark = p.next()
+    if mark.text == "'":
+        return transpose(term)
+    script = _script(p)
+    if mark.text == "^":
+        return raised(p, term, script)
+    indices = [indices_in(p, piece) for piece in split(unbraced(script), ",")]
+    if not all(indices):
+        p.at -= 1
+        raise p.unread("this subscript is not understood")
+    return tree.entry(term, *(index for found in indices for index in found or ()))

@@ -1,0 +1,1 @@
+"""What a page says: its statements, the conditions in its prose, and the rules they give."""

@@ -1,0 +1,77 @@
+"""What English prose says about the math beside it. Other languages match nothing, and so do no harm."""
+
+import re
+from typing import NamedTuple
+
+
+def cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
+
+
+class Noun(NamedTuple):
+    """Words that describe a symbol, as in "the covariance matrix S" or "x is a positive number"."""
+
+    pattern: re.Pattern[str]
+    rank: int | None = None
+    domain: str = ""
+    role: str = ""  # random, constant or function
+
+
+NOUNS = (
+    Noun(cue(r"positive[- ](semi-? ?)?definite|(covariance|precision|kernel|gram) matri"), 2, "spd"),
+    Noun(cue(r"(?<!skew-)(?<!non-)(?<!not )symmetric|hessian"), None, "symmetric"),
+    Noun(cue(r"diagonal matri"), 2, "diagonal"),
+    Noun(cue(r"ortho(gonal|normal) matri|rotation matri"), 2, "orthogonal"),
+    Noun(cue(r"one-hot"), None, "one-hot"),
+    Noun(cue(r"unit(-length|-norm)? vector"), 1, "normalised"),
+    Noun(cue(r"matri(x|ces)"), 2),
+    Noun(cue(r"vectors?\b"), 1),
+    Noun(cue(r"scalars?\b|real numbers?"), 0),
+    Noun(cue(r"probabilit(y|ies)$"), None, "unit"),
+    Noun(cue(r"binary|indicator"), None, "binary"),
+    Noun(cue(r"(?<!non-)positive(?! (semi|definite|class|label|example))|non-?negative"), None, "positive"),
+    Noun(cue(r"(variances?|standard deviations?|precisions?|rate|temperature|bandwidth)$"), None, "positive"),
+    Noun(cue(r"real\b|non-?zero|signed"), None, "real"),
+    Noun(cue(r"random|estimator|noise"), role="random"),
+    Noun(cue(r"constants?\b|fixed|deterministic|non-?random"), role="constant"),
+)
+# Where a description of a symbol ends, going outwards from the symbol.
+PHRASE_BOUNDS = frozenset(
+    "of with for in on to from by at and or that which where when if is are be let then as than over "
+    "into between given whose has have so such".split()
+)
+
+DEFINES = cue(r"let\b|defin|denot|write\b|where\b|call|take\b|instead|set(ting)?\b|choose|introduc|consider|model")
+REBINDS = cue(r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example")
+# The relation is put forward as a condition, a goal or a guess, and not as a consequence.
+SUPPOSES = cue(
+    r"assum|suppos|if\b|iff\b|unless|whether|such that|subject to|s\.t\.|satisf|requir|constrain|condition"
+    r"|solv|roots? of|solutions? (of|to)|equat(e|ing)|want|wish|need|must|should|seek|find\b|impos|when\b"
+    r"|whenever|provided|hypothes|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero|says?\b|property"
+)
+DISOWNS = cue(
+    r"mistake|false\b|wrong|incorrect|fallac|not (true|hold|valid|correct|the case|right)|does ?n[o']t hold"
+    r"|erroneous|invalid|misconception|pitfall|counter-?example|disprove|contradict|absurd|true or false"
+)
+CONCLUDES = cue(
+    r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
+    r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be written"
+)
+APPROXIMATES = cue(r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)")
+DROPS_CONSTANTS = cue(
+    r"up to (an? |some )?(\w+ )?constant|(ignor|dropp?|omitt?|discard|neglect|absorb|remov)\w*\b[^.]{0,50}"
+    r"(constant|terms|factor)|constant terms?|additive (constant|term)"
+)
+ROUNDS = cue(r"round|decimal|significant|about\b|approx|roughly|nearly|up to\b")
+STATIONARY = cue(
+    r"to (be |equal )?zero|vanish|maximum[- ]likelihood|MLE|maximi[sz]|minimi[sz]|optim|least[- ]squares"
+    r"|stationary|first[- ]order condition|critical point"
+)
+GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
+SUBJECT = re.compile(
+    r"(?:function of|depends? on|dependent on|dependence on|involv\w+|respect to|independent of|constant in"
+    r"|proportional in|contain\w*)(?:\s+[\w-]+){0,3}?\s*⟦(\d+)⟧"
+)
+THEOREM = re.compile(r"\*\*(?:Theorem|Lemma|Proposition|Corollary|Claim)\b")
+PROOF = re.compile(r"(?:\*\*?|_)Proof\b")
+CONDITION_WORDS = frozenset({"if", "for", "when", "whenever", "iff", r"\forall", "s.t.", "st", "given"})

@@ -1,0 +1,261 @@
+"""A document as a list of links: each relation sign with its two sides and the prose around it."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from derive.documents.passages import Annotation, Document, Formula, Prose
+from derive.limits import LimitError
+from derive.notation import vocabulary as words
+from derive.notation.chains import Chain, split_chains
+from derive.notation.cursor import Reading
+from derive.notation.lexicon import Lexicon, survey
+from derive.notation.parser import parse
+from derive.notation.tidy import is_name, tidy
+from derive.notation.tokens import Token, UnreadError, spell
+from derive.reading import cues
+from derive.source import Source
+from derive.terms.tree import Term
+
+NEAR_BEFORE, NEAR_AFTER = 500, 250  # characters of prose that count as beside a formula
+SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!i\.i\.d)(?<!\b[Ee]q)[.?!](?=\s)|¶|§|∎")
+EQUATION_NUMBER = re.compile(r"(\\quad)? ?\(\d+(\.\d+)*[a-z]?\)$")
+
+
+@dataclass(eq=False)
+class Side:
+    tokens: list[Token]
+    reading: Reading
+    term: Term | None = None
+    error: UnreadError | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            if not self.tokens:
+                raise UnreadError("a side is empty")
+            self.term = parse(self.tokens, self.reading)
+        except UnreadError as error:
+            self.error = error.with_traceback(None)
+
+    def flipped(self, doubt: str) -> Term | None:
+        """The side under the less usual sense of one ambiguity."""
+        if doubt not in self.reading.doubts:
+            return self.term
+        other = replace(self.reading, flips=frozenset({doubt}), doubts={}, spans={}, signed_spans={})
+        return Side(self.tokens, other).term
+
+
+@dataclass(eq=False)
+class Setting:
+    """Where a formula stands. In the prose, the formula numbered k is written ⟦k⟧."""
+
+    number: int
+    formula: Formula
+    tokens: list[Token]
+    trouble: str = ""
+    notes: list[Annotation] = field(default_factory=list)  # those that stand just before it
+    offset: int = 0
+    paragraph: int = 0
+    section: int = 0
+    lead: str = ""  # its sentence up to it
+    tail: str = ""
+    near: str = ""
+    theorem: int = 0  # the number of the theorem that it is a conclusion of
+    subjects: list[Term] = field(default_factory=list)  # the symbols that prose beside it may be describing
+    alone: Term | None = None  # the whole formula, if it has no relation sign
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.lead} ⟦{self.number}⟧ {self.tail}"
+
+
+@dataclass(eq=False)
+class Link:
+    number: int
+    left: Side
+    sign: Token
+    right: Side
+    setting: Setting
+    word: str  # what leads to its chain within the formula: "if", "where", "\implies"
+    previous: "Link | None" = None  # in the same chain
+    cut_short: bool = False
+    mark: str = ""  # given, claim or skip, by annotation
+
+    @cached_property
+    def head(self) -> Side:
+        return self.previous.head if self.previous else self.left
+
+    @property
+    def source(self) -> Source:
+        return self.setting.formula.source
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.sign.start)[0]
+
+    @property
+    def place(self) -> str:
+        return (f"cell {self.source.cell}, " if self.source.cell else "") + f"line {self.line}"
+
+    @property
+    def is_condition(self) -> bool:
+        first = self.word.split()[0] if self.word else ""
+        return first in cues.CONDITION_WORDS or self.word.endswith((" if", " for", "for all", "such that", "ct to"))
+
+
+@dataclass
+class Page:
+    settings: list[Setting]
+    links: list[Link]
+    lexicon: Lexicon
+    prose: str
+    last_notes: list[Annotation]
+    proof_ends: dict[int, int] = field(default_factory=dict)  # for each theorem, the offset where its proof ends
+
+
+def lay_out(document: Document) -> Page:
+    """Tidy every formula and place it in the prose. Nothing is parsed yet."""
+    settings: list[Setting] = []
+    parts: list[str] = []
+    notes: list[Annotation] = []
+    length, words_since = 0, ""
+    for passage in document.passages:
+        if isinstance(passage, Annotation):
+            notes.append(passage)
+            continue
+        if isinstance(passage, Prose):
+            text = re.sub(r"(?m)^#+ ", "§", passage.text)
+            text = re.sub(r"\s+", " ", re.sub(r"\n\s*\n|\n\s*(?:[-*]|\d+[.)]) ", " ¶ ", text))
+            words_since += text.replace("¶", "").strip()
+        else:
+            setting = _setting(len(settings), passage, notes)
+            if not setting.tokens and not setting.trouble:
+                continue
+            if settings and not words_since and not notes and _continues(settings[-1], setting):
+                settings[-1].tokens += setting.tokens
+                continue
+            if passage.display and parts and not re.search(r"[.?!§∎] ?¶? ?$", parts[-1]):
+                length -= len(parts[-1]) - len(trimmed := parts[-1].rstrip("¶ ") + " ")
+                parts[-1] = trimmed
+            setting.offset, notes, words_since = length, [], ""
+            settings.append(setting)
+            ends = [token.text for token in setting.tokens[-3:] if token.text not in ("\\\\", r"\quad")][-1:]
+            text = f"⟦{setting.number}⟧" + (". " if ends == ["."] else "")
+        if parts and parts[-1].endswith("⟧") and settings[-1].formula.display and re.match(r" ?¶ [a-z]", text):
+            text = text.lstrip("¶ ").join((" ", ""))
+        parts.append(text)
+        length += len(text)
+    page = Page(settings, [], survey(s.tokens for s in settings), "".join(parts), notes)
+    _place(page)
+    return page
+
+
+def _setting(number: int, formula: Formula, notes: list[Annotation]) -> Setting:
+    try:
+        tokens, trouble = tidy(formula.tokens), formula.trouble
+    except LimitError as error:
+        tokens, trouble = [], str(error)
+    if formula.display and (tag := EQUATION_NUMBER.search(spell(tokens[-8:]))):
+        opener = max(at for at, token in enumerate(tokens) if token.text == "(")
+        if tag[1] or not opener:
+            tokens = tokens[: max(opener - 1, 0)]
+    return Setting(number, formula, tokens, trouble, notes)
+
+
+def _continues(earlier: Setting, later: Setting) -> bool:
+    """Whether one expression was broken across two displays."""
+    both = earlier.formula.display and later.formula.display and earlier.formula.source is later.formula.source
+    if not (both and earlier.tokens and later.tokens) or earlier.trouble or later.trouble:
+        return False
+    first, last = later.tokens[0].text, earlier.tokens[-1].text
+    unfinished = not any(token.text in words.RELATIONS for token in earlier.tokens)
+    return last in words.OPERATORS | words.STEP_SIGNS or (first in words.OPERATORS and (first != "-" or unfinished))
+
+
+def _place(page: Page) -> None:
+    prose = page.prose
+    ends = [0, *(match.end() for match in SENTENCE_END.finditer(prose)), len(prose) + 1]
+    paragraphs, sections = ([match.start() for match in re.finditer(mark, prose)] for mark in ("[¶§]", "§"))
+    for setting in page.settings:
+        start, at = setting.offset, bisect_right(ends, setting.offset)
+        after = start + len(f"⟦{setting.number}⟧")
+        setting.lead, setting.tail = prose[ends[at - 1] : start][-600:], prose[after : ends[at]][:600]
+        setting.paragraph, setting.section = bisect_right(paragraphs, start), bisect_right(sections, start)
+        before = prose[max(start - NEAR_BEFORE, 0) : start].rpartition("§")[2]
+        setting.near = before + prose[start : after + NEAR_AFTER].partition("§")[0]
+    theorems = [*cues.THEOREM.finditer(prose), None]
+    offsets = [setting.offset for setting in page.settings]
+    for number, (theorem, following) in enumerate(zip(theorems, theorems[1:], strict=False), 1):
+        end = following.start() if following else len(prose)
+        if not theorem or not (proof := cues.PROOF.search(prose, theorem.end(), end)):
+            continue
+        closing = prose.find("∎", proof.end(), end)
+        page.proof_ends[number] = end if closing < 0 else closing
+        statement = prose[theorem.end() : proof.start()]
+        then = re.search(r"\bThen\b|, then\b", statement)
+        start = theorem.end() + (then.start() if then else 0)
+        for setting in page.settings[bisect_right(offsets, start) : bisect_right(offsets, proof.start())]:
+            clause = setting.lead.rpartition("⟧ ")[2] if setting.formula.display else setting.lead
+            sets_up = re.search(r"(?i)\b(where|let|consider|given an?|assume|suppose|if)\b", clause)
+            if setting.formula.display and (not sets_up or (then and "hen" in clause)):
+                setting.theorem = number
+
+
+def link_up(page: Page) -> None:
+    """Parse every formula, and join a chain that starts with a sign to the one before it."""
+    last: Side | None = None
+    last_link: Link | None = None
+    for setting in page.settings:
+        chains = [] if setting.trouble else split_chains(setting.tokens)
+        for chain in chains:
+            continued = last if not chain.sides[0] and chain is chains[0] else None
+            context = _reading(chain, continued, page.lexicon)
+            sides = [Side(tokens, replace(context, doubts={}, spans={}, signed_spans={})) for tokens in chain.sides]
+            previous = last_link if continued and last_link and last_link.right is continued else None
+            sides[0] = continued or sides[0]
+            for left, sign, right in zip(sides, chain.signs, sides[1:], strict=False):
+                cut_short = chain.cut_short and right is sides[-1]
+                previous = Link(len(page.links), left, sign, right, setting, chain.link, previous, cut_short)
+                page.links.append(previous)
+            if chain is chains[0] and (term := sides[0].term):
+                setting.alone = None if chain.signs else term
+                is_bound = len(sides) > 2 and term.op == "num" and chain.signs[0].text in words.ORDERINGS
+                subject = sides[1].term or term if is_bound else term
+                members = subject.args if subject.op == "list" else (subject,)
+                members = tuple(m.args[0] if m.op in ("each", "pow") else m for m in members)
+                setting.subjects = [member for member in members if member.op == "sym"]
+            if (setting.formula.display or not chain.sides[0]) and not (previous and previous.is_condition):
+                last, last_link = sides[-1], previous
+
+
+def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:
+    texts = [token.text for side in [continued.tokens if continued else [], *chain.sides] for token in [*side, *chain.signs[:1]]]
+    texts = ["", "", *texts, "", "", ""]
+    bare, local, integrated = set(), set(), []
+    scripts = 0
+    for at, text in enumerate(texts):
+        scripts = scripts + (text == "{") - (text == "}") if scripts else int(text == "{" and texts[at - 1] == "_")
+        if not is_name(text):
+            continue
+        if texts[at - 1] in ("d", r"\mathrm{d}") and r"\int" in texts:
+            integrated.append(text)
+        if texts[at - 2 : at] in ([r"\sum", "_"], [r"\prod", "_"]) or texts[at - 3 : at] in ([r"\sum", "_", "{"], [r"\prod", "_", "{"]):
+            local.add(text)
+        elif not scripts and texts[at - 1] not in ("_", r"\partial", r"\nabla") and not _is_applied(texts, at):
+            bare.add(text)
+    return Reading(lexicon, frozenset(), frozenset(bare), frozenset(local), tuple(integrated))
+
+
+def _is_applied(texts: list[str], at: int) -> bool:
+    """Whether a bracket follows this letter, once its scripts are passed."""
+    at += 1
+    while texts[at] in ("^", "_", "'", "}"):
+        depth = 0
+        at += 1
+        while texts[at - 1] in ("^", "_") or depth:
+            depth += (texts[at] == "{") - (texts[at] == "}")
+            at += 1
+            if at >= len(texts) - 1:
+                return False
+    return texts[at] in ("(", "[")

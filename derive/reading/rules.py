@@ -1,0 +1,296 @@
+"""Equations as rewrite rules. Applying one puts equals for equals, so any sequence of them is sound.
+
+A definition may be put in under a derivative with respect to the symbol that it defines. The result is
+then `nudged`: it has the definition's value, and still moves when that symbol is varied.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from derive.reading import standard
+from derive.reading.page import Link
+from derive.terms import tree
+from derive.terms.binding import Bindings, fresh, indexed, is_part, match, replace, substitute
+from derive.terms.tree import BINDERS, BLANK, ONE, SUPERSCRIPT, TWO, Term, family, fn, integer, letter, stem, sym
+
+INDEX_LETTERS = frozenset("ijklmnt")
+QUANTITIES = frozenset({"sym", "call", "prob", "expect", "under", "derivative", "at", "given"})
+
+
+def is_quantity(term: Term) -> bool:
+    """Whether a term names something, so that an equation can say what it is."""
+    return term.op in QUANTITIES or (term.op == "fn" and term.name in ("variance", "covariance"))
+
+
+def key(term: Term) -> str:
+    """What a rule is filed under, and looked up by."""
+    if term.op in ("sym", "call"):
+        return family(term.name if term.op == "sym" else term.args[0].name)
+    return f"#{term.op}{term.name if term.op in ('prob', 'fn') else ''}"
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    pattern: Term
+    body: Term
+    origin: Link | None = None  # None for a standard meaning or a convention
+    note: str = ""  # what using it assumes
+    indices: frozenset[str] = frozenset()  # index letters that stand for any index
+    general: bool = True  # whether plain arguments stand for any argument
+    loose: bool = False  # whether it also reaches entries, wholes and drifting spellings
+    splits: bool = False  # whether a joint probability is the product of its samples'
+    law: standard.Law | None = None
+    tentative: bool = False  # a guess, which can confirm a step but not refute one
+    results: dict[tuple[Term, frozenset[str], frozenset[str]], Term] = field(default_factory=dict)
+
+    def apply(self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()) -> Term:
+        pattern = self.pattern
+        if pattern.op in ("sym", "call") or self.law:
+            if key(pattern) not in term.kin:
+                return term
+        elif pattern.op not in term.ops:
+            return term
+        if (term, bound, varied) not in self.results:
+            self.results[term, bound, varied] = self._rewritten(term, bound, varied)
+        return self.results[term, bound, varied]
+
+    def _rewritten(self, term: Term, bound: frozenset[str], varied: frozenset[str]) -> Term:
+        op, args = term.op, term.args
+        if not (op == "sym" and term.name in bound) and (new := self.instance(term)) is not None:
+            return Term("nudged", (new, term)) if op == "sym" and family(term.name) in varied else new
+        if op in BINDERS or op in ("at", "under"):
+            inner = bound | {args[1].name} if not args[1].args else bound
+            limits = (self.apply(arg, inner if op == "under" else bound, varied) for arg in args[2:])
+            return term.with_args((self.apply(args[0], inner, varied), args[1], *limits))
+        if op == "derivative" and args[1].op == "sym":
+            return term.with_args((self.apply(args[0], bound, varied | {family(args[1].name)}), args[1]))
+        if op == "nudged":
+            return term.with_args((self.apply(args[0], bound, varied - {family(args[1].name)}), args[1]))
+        if op == "call":
+            return term.with_args((args[0], *(self.apply(arg, bound, varied) for arg in args[1:])))
+        return term.map(lambda part: self.apply(part, bound, varied))
+
+    def instance(self, term: Term) -> Term | None:
+        pattern = self.pattern
+        if self.law:
+            return _expectation_by_density(self, term)
+        if pattern.op == "prob":
+            return _probability(self, term) if term.op == "prob" and term.name == pattern.name else None
+        if pattern.op == "sym" and term.op == "sym":
+            return _symbol(self, term)
+        if pattern.op == "call" and term.op == "call":
+            return _call(self, term)
+        if self.loose and {pattern.op, term.op} == {"sym", "call"}:  # J and J(w) are one quantity
+            name, call = (pattern, term) if pattern.op == "sym" else (term, pattern)
+            same = stem(name.name) == stem(call.args[0].name) and name.args == call.args[0].args and not call.name
+            plain = all(argument.op in ("sym", "set") for argument in call.args[1:])
+            return self.body if same and plain else None
+        found: Bindings = {}
+        return substitute(self.body, found) if match(pattern, term, self.indices, found) else None
+
+
+def _symbol(rule: Rule, term: Term) -> Term | None:
+    pattern = rule.pattern
+    extra = len(term.args) - len(pattern.args)
+    names = [stem(symbol.name).removesuffix(SUPERSCRIPT) for symbol in (pattern, term)]
+    related = names[0] == names[1] or (extra > 0 and is_part(term.name, pattern.name))
+    if not (rule.loose and related) and (extra or pattern.name != term.name):
+        return None
+    found: Bindings = {}
+    if not all(match(p, t, rule.indices, found) for p, t in zip(pattern.args, term.args, strict=False)):
+        return None
+    body = substitute(rule.body, found)
+    if extra >= 0:
+        return indexed(body, term.args[len(pattern.args) :])
+    missing = pattern.args[extra:]
+    if len(missing) > 2 or not all(index.op == "sym" and index.name in rule.indices for index in missing):
+        return None
+    for index in reversed(missing):
+        body = Term("table", (body, index, BLANK, BLANK))
+    return body
+
+
+def _is_parameter(term: Term, body: Term) -> bool:
+    """In f(x) = ... the x stands for anything; in f(x_0) = 0 it is one particular point."""
+    if term.op != "sym" or any(mark in term.name for mark in ("hat", "bar", "*")):
+        return False
+    return all(index.op == "sym" for index in term.args) and family(term.name) in body.kin
+
+
+def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings) -> Term | None:
+    body, values = rule.body, {}
+    for parameter, argument in pairs:
+        attempt = dict(found)
+        if match(parameter, argument, rule.indices, attempt):
+            found = attempt
+            continue
+        if parameter.op == "pow" and parameter.args[1] is TWO:
+            is_square = argument.op == "pow" and argument.args[1] is TWO
+            parameter, argument = parameter.args[0], argument.args[0] if is_square else fn("sqrt", argument)
+        if not rule.general or not _is_parameter(parameter, rule.body):
+            return None
+        if parameter.args:
+            hole = sym(f"u#{len(values)}")
+            body, parameter = replace(body, parameter, hole), hole
+        values[parameter.name] = argument
+    return substitute(body, found | values)
+
+
+def _call(rule: Rule, term: Term) -> Term | None:
+    (head, *parameters), (called, *arguments) = rule.pattern.args, term.args
+    found: Bindings = {}
+    same = stem(head.name) == stem(called.name) and len(head.args) == len(called.args)
+    if not same or not all(match(p, t, rule.indices, found) for p, t in zip(head.args, called.args, strict=True)):
+        return None
+    if len(parameters) != len(arguments):
+        shorter, longer = sorted((parameters, arguments), key=len)
+        return rule.body if rule.loose and set(shorter) <= set(longer) and term.name == rule.pattern.name else None
+    primes = len(term.name) - len(rule.pattern.name)
+    if primes == 0:
+        return _with_arguments(rule, list(zip(parameters, arguments, strict=True)), found)
+    point = sym(f"u#{head.name}")
+    slope = _with_arguments(rule, [(parameters[0], point)], found) if len(arguments) == 1 and primes > 0 else None
+    if slope is None:
+        return None
+    for _ in range(primes):
+        slope = Term("derivative", (slope, point))
+    return Term("at", (slope, point, arguments[0]), "pointwise")
+
+
+def _is_parameter_event(event: Term, body: Term) -> bool:
+    """A condition that authors write or leave out as they please: a parameter, or the model."""
+    value = event.args[0]
+    named = value.op == "sym" and not value.args and family(value.name) in body.kin and value.name[0] == "\\"
+    return event.name == "m" or named or (value.op == "pow" and _is_parameter_event(Term("event", value.args), body))
+
+
+def _pair_events(patterns: list[Term], events: list[Term], rule: Rule, found: Bindings) -> list[tuple[Term, Term]] | None:
+    """Pair each pattern with an event about the same variable, which is then removed from `events`."""
+    pairs = []
+    for pattern in patterns:
+        for event in events:
+            attempt = dict(found)
+            alike = pattern.op == event.op and len(pattern.args) == len(event.args)
+            named = pattern.name == event.name or (not event.name and len(patterns) == 1)
+            indices = zip(pattern.args[1:], event.args[1:], strict=False)
+            if alike and named and all(match(p, e, rule.indices, attempt) for p, e in indices):
+                found.update(attempt)
+                pairs.append((pattern.args[0], event.args[0]))
+                events.remove(event)
+                break
+        else:
+            if not (rule.loose and pattern.op == "event" and _is_parameter_event(pattern, rule.body)):
+                return None
+    return pairs
+
+
+def _probability(rule: Rule, term: Term) -> Term | None:
+    """The rule's probability itself, or one that the product rule and Bayes' rule reach from it."""
+    (targets, conditions), (asked, given) = ([list(part.args) for part in p.args] for p in (rule.pattern, term))
+    if rule.splits and (product := _product_of_samples(rule, targets, asked, given, term)):
+        return product
+    found: Bindings = {}
+    left = asked + given
+    first = _pair_events(targets, left, rule, found)
+    taken = [event for event in asked + given if event not in left]
+    second = _pair_events(conditions, left, rule, found)
+    if not first or second is None:
+        return None
+    spare = [event for event in left if event.op == "event" and event in given and _is_parameter_event(event, rule.body)]
+    if left != (spare if rule.loose else []):
+        return None
+    body = _with_arguments(rule, first + second, found)
+    if body is None:
+        return None
+    held = [event for event in asked + given if event not in taken and event not in left]
+    common = [event for event in held if event in given] + left
+
+    def chance(events: list[Term]) -> list[Term]:
+        rest = tuple(event for event in events if event not in common)
+        return [Term("prob", (Term("list", rest), Term("list", tuple(common))), term.name)] if rest else []
+
+    above, below = tree.mul(body, *chance(held)), chance(given)
+    if below and (tree.Term("list", below[0].args[0].args) is rule.pattern.args[0] and not conditions):
+        return None
+    return tree.div(above, below[0]) if below else above
+
+
+def _product_of_samples(rule: Rule, targets: list[Term], asked: list[Term], given: list[Term], term: Term) -> Term | None:
+    if len(targets) != 1 or len(asked) != 1 or targets[0].op != "event" or len(targets[0].args) != 2:
+        return None
+    target, event, index = targets[0], asked[0], targets[0].args[1]
+    if event.op == "each":
+        single, *limits = event.args
+    elif event.name == target.name and len(event.args) == 1 and index.op == "sym":
+        single, limits = target, [index, BLANK, BLANK]
+    else:
+        return None
+    one = _probability(Rule(rule.pattern, rule.body, indices=rule.indices, loose=True), term.with_args((Term("list", (single,)), term.args[1])))
+    return Term("prod", (one, *limits)) if one and "prob" not in one.ops - rule.body.ops and given is not None else None
+
+
+def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
+    """E[g(X)] as a sum or integral against the density of X. The rule's body lists the law's parameters."""
+    law, variable, parameters = rule.law, rule.pattern, rule.body.args
+    if term.op == "fn" and term.name == "variance" and term.args[0].op != "list":
+        mean = Term("expect", term.args)
+        return rule.apply(tree.sub(Term("expect", (tree.power(term.args[0], TWO),)), tree.power(mean, TWO)))
+    if law is None or term.op != "expect" or term.args[1:]:
+        return None
+    body = term.args[0].map(rule.apply) if "expect" in term.args[0].ops and term.args[0].op != "expect" else term.args[0]
+    found = [symbol for symbol in body.find("sym") if symbol.name == variable.name]
+    others = [name for name in body.free if tree.is_capital(name) and name != variable.name]
+    if len(found) != 1 or others or len(found[0].args) != len(variable.args) or not found[0].free <= body.free:
+        return None
+    x = sym(f"x#{variable.name}")
+    discrete = ".." in law.support
+    low, high = (law.given(end, parameters) for end in law.support.split(".." if discrete else "--"))
+    weighted = tree.mul(replace(body, found[0], x), law.given(law.density, parameters, x))
+    return Term("sum" if discrete else "integral", (weighted, x, low, high))
+
+
+def isolated(side: Term, other: Term) -> Iterator[tuple[Term, Term]]:
+    """Each quantity within `side` that the equation can be turned round to give, with its value."""
+    op, args = side.op, side.args
+    if is_quantity(side):
+        yield side, other
+    elif op == "neg":
+        yield from isolated(args[0], tree.neg(other))
+    elif op == "transpose":
+        yield from isolated(args[0], tree.transpose(other))
+    elif op == "add":
+        for at, part in enumerate(args):
+            yield from isolated(part, tree.sub(other, tree.add(*args[:at], *args[at + 1 :])))
+    elif op == "mul" and integer(other) != 0 and not any(tree.is_capital(n) or tree.is_bold(n) for n in side.free - _heads(side)):
+        for at, part in enumerate(args) if "transpose" not in side.ops else ():
+            yield from isolated(part, tree.div(other, tree.mul(*args[:at], *args[at + 1 :])))
+    elif op == "div" and integer(other) != 0:
+        yield from isolated(args[0], tree.mul(other, args[1]))
+    elif op == "pow" and (times := integer(args[1])) in (2, -1) and letter(args[0].name or "x") not in "PRH":
+        yield from isolated(args[0], fn("sqrt", other) if times == 2 else tree.power(other, tree.neg(ONE)))
+    elif op == "fn" and side.name in INVERSES:
+        yield from isolated(args[0], fn(INVERSES[side.name], other))
+
+
+INVERSES = {"log": "exp", "ln": "exp", "exp": "log"}
+
+
+def _heads(term: Term) -> set[str]:
+    return {name for part in term.find("call", "prob", "expect") for name in part.free}
+
+
+def standard_rules(call: Term) -> Iterator[Rule]:
+    """The usual meanings of a named function or density."""
+    head, count = call.args[0], len(call.args) - 1
+    for function in standard.functions_named(head, count):
+        pattern = (sym(head.name), *map(sym, function.parameters.split()))
+        note = f"{head.name} has its usual meaning"
+        body = standard.read(function.body)
+        if head.args:  # softmax_k(z)
+            index = fresh(sym("j"), body.free)
+            yield Rule(Term("call", (sym(head.name, index), *pattern[1:])), tree.entry(body, index), None, note, frozenset({index.name}))
+        else:
+            yield Rule(Term("call", pattern), body, None, note)
+    for law in standard.laws_named(head, count - 1):
+        pattern = (head, sym("x"), *map(sym, "abc"[: count - 1]))
+        yield Rule(Term("call", pattern), standard.read(law.density), None, f"{head.name} is the usual density")

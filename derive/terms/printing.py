@@ -1,0 +1,207 @@
+"""A term as LaTeX that reads back as the same term."""
+
+import re
+from collections.abc import Callable
+
+from derive.terms.binding import substitute
+from derive.terms.tree import BLANK, SUPERSCRIPT, Term
+
+CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "const": r"\text{const}"}
+BINDER_SIGNS = {
+    "sum": r"\sum",
+    "prod": r"\prod",
+    "max": r"\max",
+    "min": r"\min",
+    "argmax": r"\arg\max",
+    "argmin": r"\arg\min",
+}
+# A function of the language that is not written name(arguments).
+FORMS = {
+    "sqrt": r"\sqrt{%s}",
+    "binom": r"\binom{%s}{%s}",
+    "floor": r"\lfloor %s \rfloor",
+    "ceil": r"\lceil %s \rceil",
+    "inner": r"\langle %s, %s \rangle",
+    "hadamard": r"((%s) \odot (%s))",
+    "kronecker": r"((%s) \otimes (%s))",
+    "factorial": "(%s)!",
+    "logbase": r"\log_{%s}(%s)",
+    "percent": r"%s\%%",
+    "Gamma": r"\Gamma(%s)",
+    "ln": r"\ln(%s)",
+    "variance": r"\operatorname{Var}[%s]",
+    "covariance": r"\operatorname{Cov}[%s, %s]",
+    "normal": r"\mathcal{N}(%s; %s, %s)",
+}
+COMMANDS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "max", "min", "arctan"}
+OPEN_ENDED = {"sum", "prod", "max", "min", "argmax", "argmin", "limit", "derivative", "under"}
+CLOSED = {"sym", "const", "bars", "norm", "row", "column", "list", "set", "prob", "call", "indicator", "order"}
+
+
+def latex(term: Term) -> str:
+    match term:
+        case Term("num", _, digits):
+            return digits
+        case Term("const", _, name):
+            return CONSTANTS[name]
+        case Term("sym", indices, name):
+            return _symbol(name, indices)
+        case Term("add", (first, *rest)):
+            return " ".join([_wrapped(first, first.op == "add"), *map(signed, rest)])
+        case Term("neg", (inner,)):
+            return "-" + _wrapped(inner, inner.op in ("add", "neg"))
+        case Term("mul", factors):
+            return _product(factors)
+        case Term("dot", (left, right)):
+            return rf"{_factor(left)} \cdot {_factor(right)}"
+        case Term("div", (top, bottom)):
+            return rf"\frac{{{latex(top)}}}{{{latex(bottom)}}}"
+        case Term("pow", (base, exponent)):
+            return f"{_base(base)}^{{{latex(exponent)}}}"
+        case Term("transpose", (inner,)):
+            return rf"{_base(inner)}^{{\top}}"
+        case Term("bars", (inner,)):
+            return rf"\left|{latex(inner)}\right|"
+        case Term("norm", (inner, kind)):
+            return rf"\left\|{latex(inner)}\right\|" + ("" if kind is BLANK else f"_{{{latex(kind)}}}")
+        case Term("fn", (size, *_), "identity" | "ones" as name):
+            return ("I" if name == "identity" else r"\mathbf{1}") + ("" if size is BLANK else f"_{{{latex(size)}}}")
+        case Term("fn", (top, *parts), "multinomial"):
+            return rf"\binom{{{latex(top)}}}{{{_listed(tuple(parts))}}}"
+        case Term("given", (moment, *conditions)):
+            return _given(latex(moment)[:-1], tuple(conditions)) + "]"
+        case Term("fn", args, name) if FORMS.get(name, "").count("%s") == len(args):
+            return FORMS[name] % tuple(map(latex, args))
+        case Term("fn", args, name):
+            return (f"\\{name}" if name in COMMANDS else rf"\operatorname{{{name}}}") + f"({_listed(args)})"
+        case Term("call", (head, *args), primes):
+            return f"{latex(head)}{primes}({_listed(tuple(args))})"
+        case Term("entry", (array, *indices)):
+            return f"({latex(array)})_{{{_listed(tuple(indices))}}}"
+        case Term("row" | "column"):
+            return rf"\begin{{pmatrix}} {_cells(term)} \end{{pmatrix}}"
+        case Term("each", (*_, high)) if high is not BLANK:
+            return _run(term, ", ", latex)
+        case Term("list", members):
+            return f"({_listed(members)})"
+        case Term("set", members):
+            return rf"\{{{_listed(members)}\}}"
+        case Term("cases", parts):
+            rows = (f"{latex(v)} & {latex(c)}" for v, c in zip(parts[::2], parts[1::2], strict=True))
+            return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+        case Term("rel", (left, right), sign):
+            return f"{latex(left)} {sign} {latex(right)}"
+        case Term("and" | "or" as joint, parts):
+            return (r" \wedge " if joint == "and" else r" \vee ").join(map(latex, parts))
+        case Term("not", (inner,)):
+            return rf"\neg ({latex(inner)})"
+        case Term("indicator", (condition,)):
+            return rf"\mathbb{{1}}[{latex(condition)}]"
+        case Term("order", (size,)):
+            return f"O({latex(size)})"
+        case Term("blank"):
+            return r"\text{otherwise}"
+        case Term("dots"):
+            return r"\dots"
+    return _chance(term) if term.op in ("prob", "event", "expect", "under") else _calculus(term)
+
+
+def _chance(term: Term) -> str:
+    match term:
+        case Term("prob", (targets, conditions), name):
+            return f"{name}({_given(_listed(targets.args), conditions.args)})"
+        case Term("event", (value, *indices), name):
+            variable = _symbol(name, tuple(indices))
+            plain = value.op == "sym" or not name
+            return latex(value) if plain else f"{variable} = {latex(value)}"
+        case Term("expect", (body, *conditions)):
+            return rf"\mathbb{{E}}[{_given(latex(body), tuple(conditions))}]"
+    body, _, density = term.args
+    return rf"\mathbb{{E}}_{{{latex(density)}}}[{latex(body)}]"
+
+
+def _calculus(term: Term) -> str:
+    match term:
+        case Term("derivative", (body, variable), "nabla"):
+            return rf"\nabla_{{{latex(variable)}}} ({latex(body)})"
+        case Term("derivative", (body, variable)):
+            return rf"\frac{{\partial}}{{\partial {_factor(variable)}}} ({latex(body)})"
+        case Term("nudged", (value, _)):
+            return _factor(value)
+        case Term("at", (body, variable, value)):
+            return rf"\left. ({latex(body)}) \right|_{{{latex(variable)} = {latex(value)}}}"
+        case Term("limit", (body, variable, point, _)):
+            return rf"\lim_{{{latex(variable)} \to {latex(point)}}} ({latex(body)})"
+        case Term("integral", (body, variable, low, high)):
+            limits = "" if high is BLANK else f"_{{{latex(low)}}}^{{{latex(high)}}}"
+            return rf"\int{limits} {_wrapped(body, body.op == 'add')} \, \mathrm{{d}}{latex(variable)}"
+        case Term("each" | "table" as op, (body, variable, low, high)):
+            span = "" if high is BLANK else f" = {latex(low)}}}^{{{latex(high)}"
+            return ("(%s)_{%s}" if op == "table" else r"\{%s\}_{%s}") % (latex(body), latex(variable) + span)
+        case Term(op, (body, variable, low, high)) if op in BINDER_SIGNS:
+            below = "" if low is BLANK else (r" \in " if high is BLANK else " = ") + latex(low)
+            above = "" if high is BLANK else f"^{{{latex(high)}}}"
+            return f"{BINDER_SIGNS[op]}_{{{latex(variable)}{below}}}{above} ({latex(body)})"
+    raise ValueError(f"no way to print {term.op}")
+
+
+def signed(summand: Term) -> str:
+    """A summand with the sign that stands before it."""
+    sign, inner = ("-", summand.args[0]) if summand.op == "neg" else ("+", summand)
+    return f"{sign} {_wrapped(inner, inner.op in ('add', 'neg'))}"
+
+
+def _symbol(name: str, indices: tuple[Term, ...]) -> str:
+    name = name.split("#")[0]
+    above = ""
+    if name.endswith(SUPERSCRIPT):
+        name = name.removesuffix(SUPERSCRIPT)
+        if indices:
+            above, indices = f"^{{({latex(indices[0])})}}", indices[1:]
+    below = ",".join(map(latex, indices))
+    if below and (label := re.search(r"_\{((?:[^{}]|\{[^{}]*\})*)\}", name)):
+        return f"{name[: label.start()]}_{{{below},{label[1]}}}{name[label.end() :]}{above}"
+    return name + (f"_{below}" if len(below) == 1 else f"_{{{below}}}" if below else "") + above
+
+
+def _product(factors: tuple[Term, ...]) -> str:
+    text = _factor(factors[0])
+    for factor in factors[1:]:
+        written = _factor(factor)
+        text += (r" \cdot " if written[0].isdigit() else r" \, " if written[0] == "(" else " ") + written
+    return text
+
+
+def _factor(term: Term) -> str:
+    return _wrapped(term, term.op in ("add", "neg", "mul", "dot") or term.op in OPEN_ENDED)
+
+
+def _base(term: Term) -> str:
+    text = latex(term)
+    simple = term.op == "num" or (term.op in CLOSED and not (term.op == "sym" and "^" in text))
+    return text if simple else f"({text})"
+
+
+def _wrapped(term: Term, needed: bool) -> str:
+    return f"({latex(term)})" if needed else latex(term)
+
+
+def _listed(terms: tuple[Term, ...]) -> str:
+    return ", ".join(map(latex, terms))
+
+
+def _given(text: str, conditions: tuple[Term, ...]) -> str:
+    return rf"{text} \mid {_listed(conditions)}" if conditions else text
+
+
+def _run(each: Term, separator: str, write: Callable[[Term], str]) -> str:
+    body, index, *ends = each.args
+    first, last = (write(substitute(body, {index.name: end})) for end in ends)
+    return separator.join((first, r"\dots", last))
+
+
+def _cells(term: Term) -> str:
+    if term.op not in ("row", "column"):
+        return latex(term)
+    separator, write = (" & ", latex) if term.op == "row" else (r" \\ ", _cells)
+    return separator.join(_run(p, separator, write) if p.op == "each" else write(p) for p in term.args)

@@ -1,0 +1,462 @@
+"""Infer which symbols are vectors and matrices, and which of their sizes must agree.
+
+Authors seldom say. A transpose, a trace or bold type settles some symbols, and the rest follow from what
+they are added to and multiplied by. Vectors are columns.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+
+from derive.terms.domains import SQUARE, Frame
+from derive.terms.tree import BINDERS, BLANK, SUPERSCRIPT, Term, integer, is_bold, is_capital, letter, num, stem
+
+Shape = tuple[int, int] | None  # the axes of rows and of columns, or None for a scalar
+UNIT = 0  # the axis of length one
+# Letters that multiply vectors far more often than they are vectors.
+SCALAR_LETTERS = frozenset(r"\lambda \eta \alpha \gamma \sigma \tau \rho \epsilon \kappa n N c k".split())
+OF_SQUARES = frozenset({"det", "tr"})
+ARRAY_SIGNS = frozenset({"transpose", "norm", "row", "column", "table", "entry", "dot", "list", "nudged"})
+ARRAY_SIGNS |= OF_SQUARES | {"identity", "ones", "diag", "inner", "hadamard", "normal", "rank"}
+
+
+@cache
+def array_key(name: str, order: int) -> str:
+    """The array that a symbol is part of: X, **x**_n, x^{(n)} and x_{nj} are all one."""
+    key = stem(name).removesuffix(SUPERSCRIPT)
+    return key.lower() if order == 2 and is_capital(key) else key
+
+
+class Shapes:
+    def __init__(self, terms: Iterable[Term], frame: Frame) -> None:
+        self.terms, self.frame = tuple(terms), frame
+        self.symbols = list(dict.fromkeys(s for term in self.terms for s in term.find("sym")))
+        self.bold = any(is_bold(symbol.name) for symbol in self.symbols)
+        self.ranks: dict[tuple[str, int], int] = {}
+        self.heads = {call.args[0] for term in self.terms for call in term.find("call")}
+        self.results: dict[str, int] = {}  # the rank of what each unknown function returns
+        self.sizes, self.indices = self._whole_numbers()
+        for symbol in self.symbols:
+            self._declare(symbol)
+        self._wholes_of_parts()
+        self._reset()
+        self.guessing = False
+        has_arrays = any(self.ranks.values()) or any(not t.ops.isdisjoint(ARRAY_SIGNS) for t in self.terms)
+        for self.guessing in (False, True) if has_arrays else (False,):
+            self.changed = True
+            while self.changed:
+                self._reset()
+                self.sides = [self.of(term) for term in self.terms]
+                self._relate(self.terms[:2], self.sides[:2])
+
+    def _reset(self) -> None:
+        self.changed = False
+        self.clash = ""
+        self.parent = [UNIT]
+        self.lengths: dict[int, Term] = {}  # for an axis, what names its length
+        self.declared: set[int] = set()
+        self.from_zero: set[int] = set()
+        self.least: dict[int, int] = {}  # the largest index written as a number
+        self.axes: dict[object, int] = {}
+        self.scope: dict[str, int] = {}
+        self.layouts: dict[Term, tuple[str, tuple[int, ...]]] = {}
+        self.memo: dict[Term, Shape] = {}
+
+    def _whole_numbers(self) -> tuple[dict[str, None], dict[str, None]]:
+        sizes: dict[str, None] = {}
+        for term in self.terms:
+            for part in term.find("sum", "prod", "each", "table", "max", "min", "identity", "ones", "fn"):
+                is_filled = part.op == "fn" and part.name in ("identity", "ones")
+                bounded = part.op != "fn" and part.args[3] is not BLANK
+                for limit in part.args[:1] if is_filled else part.args[2:] if bounded else ():
+                    sizes |= {s.name: None for s in limit.find("sym") if s.name in term.free}
+        for symbol in self.symbols:
+            for size in self.frame.shapes.get((symbol.name, len(symbol.args)), ()):
+                sizes |= dict.fromkeys(sorted(size.free) if size else ())
+        inner = (s for symbol in self.symbols for index in symbol.args for s in index.find("sym"))
+        picked = (s for t in self.terms for e in t.find("entry", "event") for s in e.args[1:] if s.op == "sym")
+        return sizes, {s.name: None for s in (*inner, *picked) if not s.args}
+
+    def _declare(self, symbol: Term) -> None:
+        name, arity = symbol.name, len(symbol.args)
+        domain = self.frame.domains.get(stem(name))
+        if (name, arity) in self.frame.shapes and (arity or name not in self.sizes):
+            self.ranks[name, arity] = len(self.frame.shapes[name, arity])
+        elif is_bold(name):
+            entries = arity - name.endswith(SUPERSCRIPT) >= 2
+            self.ranks[name, arity] = 0 if entries else 2 if is_capital(name) else 1
+        elif not arity and (name in self.sizes or name in self.indices or name == r"\pm"):
+            self.ranks[name, 0] = 0
+        elif domain and domain.kind in SQUARE and not arity and is_capital(name):
+            self.ranks[name, 0] = 2
+        elif arity > 1 and is_capital(name) and not name.endswith(SUPERSCRIPT):
+            self.ranks[name, arity] = 0
+
+    def _wholes_of_parts(self) -> None:
+        """In `f(w) = sum_i w_i`, a symbol that is only passed or varied is the array of its entries."""
+        parts = {stem(s.name).removesuffix(SUPERSCRIPT): len(s.args) for s in self.symbols if s.args}
+        whole = [s for s in self.symbols if not s.args and (s.name, 0) not in self.ranks and s not in self.heads]
+        whole = [s for s in whole if s.name in parts or s.name.lower() in parts]
+        if not whole:
+            return
+        computed = set()
+        for part in (part for term in self.terms for part in term.walk()):
+            passes = part.op in ("call", "event", "at")
+            computed |= {a for at, a in enumerate(part.args) if not passes and (at, part.op) not in VARIED}
+        for symbol in whole:
+            if symbol not in computed and symbol not in self.terms:
+                is_matrix = is_capital(symbol.name) and parts.get(symbol.name, parts.get(symbol.name.lower())) == 2
+                self.ranks[symbol.name, 0] = 2 if is_matrix else 1
+
+    # Axes, as a union-find.
+
+    def axis(self, key: object) -> int:
+        if key not in self.axes:
+            self.axes[key] = len(self.parent)
+            self.parent.append(len(self.parent))
+        return self.root(self.axes[key])
+
+    def root(self, axis: int) -> int:
+        while self.parent[axis] != axis:
+            axis = self.parent[axis]
+        return axis
+
+    def named(self, length: Term, declared: bool = False, from_zero: bool = False) -> int:
+        if integer(length) == 1 and not from_zero:
+            return UNIT
+        axis = self.axis((length, from_zero))
+        self.lengths.setdefault(axis, length)
+        self.declared |= {axis} if declared else set()
+        self.from_zero |= {axis} if from_zero else set()
+        return axis
+
+    def join(self, a: int, b: int, firmly: bool = True) -> None:
+        a, b = self.root(a), self.root(b)
+        if a == b:
+            return
+        if UNIT in (a, b) or (a in self.lengths and b in self.lengths):
+            if firmly and (UNIT in (a, b) or {a, b} <= self.declared):
+                self.clash = self.clash or "the shapes do not fit together"
+            return
+        a, b = (b, a) if b in self.lengths else (a, b)
+        self.parent[b] = a
+        self.least[a] = max(self.least.get(a, 0), self.least.get(b, 0))
+
+    def same(self, a: Shape, b: Shape) -> Shape:
+        if a and b:
+            self.join(a[0], b[0])
+            self.join(a[1], b[1])
+        return a or b
+
+    def layout(self, symbol: Term) -> tuple[str, tuple[int, ...]]:
+        """The array that a symbol belongs to, and the axes that its indices leave open."""
+        if symbol not in self.layouts:
+            name, arity = symbol.name, len(symbol.args)
+            rank = self.ranks.get((name, arity), 0)
+            key, order = array_key(name, arity + rank), arity + rank
+            member = symbol.args if rank == 2 or name.endswith(SUPERSCRIPT) else ()
+            member = tuple(index for index in member if index.op == "num")
+            axes = [self.axis((key, order, at, *member)) for at in range(arity, order)]
+            for axis, length in zip(axes, self.frame.shapes.get((name, arity), ()), strict=False):
+                if length and integer(length) != 1:
+                    self.join(axis, self.named(length, declared=True), firmly=False)
+            if "columns" in self.frame.options and rank == 2 and not arity:
+                axes.reverse()
+            domain = self.frame.domains.get(stem(name))
+            if rank == 2 and domain and domain.kind in SQUARE:
+                self.join(*axes, firmly=False)
+            self.layouts[symbol] = (key, tuple(axes))
+        return self.layouts[symbol]
+
+    def _index(self, index: Term, axis: int) -> None:
+        if index.op == "sym" and not index.args and index.name not in self.sizes.keys() - self.scope.keys():
+            self.join(axis, self.scope.get(index.name) or self.axis(("index", index.name)), firmly=False)
+        elif (value := integer(index)) is not None:
+            axis = self.root(axis)
+            self.least[axis] = max(self.least.get(axis, 0), value)
+        else:
+            self.of(index)
+
+    # The shape of each kind of term.
+
+    def of(self, term: Term) -> Shape:
+        if not term.args and term.op != "sym":
+            return None
+        if self.scope:
+            return self._of(term)
+        if term not in self.memo:
+            self.memo[term] = self._of(term)
+        return self.memo[term]
+
+    def _of(self, term: Term) -> Shape:
+        op, args = term.op, term.args
+        if op == "sym":
+            key, axes = self.layout(term)
+            for at, index in enumerate(args):
+                self._index(index, self.axis((key, len(args) + len(axes), at)))
+            return None if not axes else (axes[0], UNIT) if len(axes) == 1 else (axes[0], axes[1])
+        if op == "mul":
+            return self._product(args)
+        if op in BINDERS:
+            return self._bound(term)
+        if op == "fn":
+            return self._function(term)
+        shapes = [self.of(arg) for arg in args]
+        match op:
+            case "add" | "nudged":
+                return self._alike(args, shapes)
+            case "cases":
+                return self._alike(args[::2], shapes[::2])
+            case "at" if not term.name:
+                self._alike(args[1:], shapes[1:])
+                return shapes[0]
+            case "neg" | "expect" | "under" | "order":
+                return shapes[0]
+            case "div":
+                return self.same(*shapes)
+            case "transpose":
+                if not shapes[0]:
+                    self.press(args[0], self._usual_rank(args[0]), firmly=True)
+                return shapes[0] and (shapes[0][1], shapes[0][0])
+            case "pow":
+                if shapes[0] and UNIT not in shapes[0]:
+                    self.join(*shapes[0])
+                return shapes[0] or shapes[1]
+            case "bars" if shapes[0] and UNIT not in shapes[0]:
+                self.join(*shapes[0])
+            case "norm" if not shapes[0]:
+                self.press(args[0], self._usual_rank(args[0]), firmly=True)
+            case "dot":
+                both = shapes[0] and shapes[1] and shapes[0][1] == shapes[1][1] == UNIT
+                return self.same(*shapes) and None if both else self._product(args)
+            case "scatter":
+                if shapes[0] and not shapes[1]:
+                    self.press(args[1], 1, firmly=True)
+                return self._product(args)
+            case "outer" if shapes[0] and shapes[1]:
+                return (shapes[0][0], shapes[1][0])
+            case "at" if term.name:
+                return shapes[2]
+            case "entry":
+                return self._entry(term, shapes[0])
+            case "derivative":
+                return self._derivative(term, *shapes)
+            case "call":
+                return self._call(term, shapes[1:])
+            case "row" | "column" | "list":
+                return self._blocks(term, shapes)
+            case "rel" if term.name == "=":
+                self._alike(args, shapes)
+            case "event":
+                for index in args[1:]:
+                    self._index(index, self.axis((term.name, 1, 0)))
+        return None
+
+    def _relate(self, sides: tuple[Term, ...], shapes: list[Shape]) -> None:
+        if len(sides) < 2 or "unrelated sides" in self.frame.options:
+            return
+        left, right = shapes
+        turned = left and right and UNIT in left and UNIT in right and (left[0] == UNIT) != (right[0] == UNIT)
+        self._alike(sides, [left, (right[1], right[0]) if right and turned else right])
+
+    def _alike(self, terms: tuple[Term, ...], shapes: list[Shape]) -> Shape:
+        shape = None
+        for other in shapes:
+            shape = self.same(shape, other)
+        if shape and self.guessing:
+            for term, own in zip(terms, shapes, strict=True):
+                if not own:
+                    self.press(term, 1 if UNIT in shape else 2)
+        return shape
+
+    def _product(self, factors: tuple[Term, ...]) -> Shape:
+        shapes = [self.of(factor) for factor in factors]
+        stack: list[tuple[int, int]] = []
+        for at, shape in enumerate(shapes):
+            if not shape and self.guessing:
+                self._guess_factor(factors, shapes, at, stack[-1] if stack else None)
+            while shape and stack and not (stack[-1][1] != UNIT and shape[0] == UNIT):
+                top = stack.pop()
+                if top[1] == UNIT and shape[0] != UNIT:  # two columns multiply entry by entry
+                    shape = self.same(top, shape)
+                else:
+                    self.join(top[1], shape[0])
+                    shape = None if top[0] == shape[1] == UNIT else (top[0], shape[1])
+            if shape:
+                stack.append(shape)
+        for other in stack[1:]:
+            self.same(stack[0], other)
+        return stack[0] if stack else None
+
+    def _guess_factor(self, factors: tuple[Term, ...], shapes: list[Shape], at: int, top: Shape) -> None:
+        """A capital beside a vector is a matrix, and what follows a row or a matrix is a vector."""
+        if self.changed:
+            return
+        following = next(filter(None, shapes[at + 1 :]), None)
+        rank = self._usual_rank(factors[at])
+        waits = top and top[1] != UNIT
+        if rank == 2 and (waits or (following and following[0] != UNIT)):
+            self.press(factors[at], 2)
+        elif waits and top and not (following and following[0] != UNIT):
+            is_outer_product = top[0] != UNIT and "transpose" == factors[at - 1].op and not _has_capital(factors)
+            is_weight = factors[at].op == "sym" and letter(factors[at].name) in SCALAR_LETTERS
+            if not is_outer_product and not (is_weight and (top[0] != UNIT or at + 1 < len(factors))):
+                self.press(factors[at], 1, firmly=top[0] == UNIT)
+
+    def _usual_rank(self, term: Term) -> int:
+        """Whether this would be a vector or a matrix, going by the case of its letters."""
+        if term.op == "sym":
+            return self.ranks.get((term.name, len(term.args))) or (2 if is_capital(term.name) else 1)
+        if term.op == "add":
+            return min(self._usual_rank(part) for part in term.args if part.free) if term.free else 1
+        if term.op == "mul":
+            return self._usual_rank(self._main_factor(term.args))
+        return self._usual_rank(term.args[0]) if term.args and term.op not in ("call", "prob") else 1
+
+    def _main_factor(self, factors: tuple[Term, ...]) -> Term:
+        def weight(factor: Term) -> int:
+            if factor.op == "sym":
+                known = (factor.name, len(factor.args)) in self.ranks
+                return 0 if known else 2 if letter(factor.name) in SCALAR_LETTERS else 3
+            return 0 if not factor.free else 1 if factor.op in ("pow", "div", "fn", "prob") else 3
+
+        return max(reversed(factors), key=weight)
+
+    def press(self, term: Term, rank: int, firmly: bool = False) -> None:
+        """Make a term a vector or a matrix, if some symbol in it is still free to be one."""
+        op, args = term.op, term.args
+        if op == "sym":
+            fits = (firmly or not self.bold) and (rank == 1 or is_capital(term.name) or firmly)
+            if (term.name, len(args)) not in self.ranks and (fits or (rank == 2 and is_capital(term.name))):
+                self.ranks[term.name, len(args)] = rank
+                self.changed = True
+        elif op == "add":
+            for part in args:
+                self.press(part, rank, firmly)
+        elif op == "mul" and not any(map(self.of, args)):
+            self.press(self._main_factor(args), rank, firmly)
+        elif op == "call" and args[0].name not in self.results and firmly:
+            self.results[args[0].name] = rank
+            self.changed = True
+        elif op == "pow" and rank == 2 and args[0].op != "num":
+            self.press(args[0], rank, firmly)
+        elif op in ("neg", "div", "sum", "expect", "under", "integral", "at", "nudged"):
+            self.press(args[0], rank, firmly)
+        elif op == "scatter":
+            self.press(args[1], rank, firmly)
+        elif op == "derivative" and not self.of(args[0]):
+            self.press(args[1], 2 if is_capital(args[1].name) else 1, firmly)
+
+    def _bound(self, term: Term) -> Shape:
+        body, variable, low, high = term.args
+        outer = self.scope
+        axis = self.axis(("index", variable.name))
+        if high is not BLANK and term.op != "integral":
+            starts = integer(low)
+            plain = high.op in ("sym", "num", "bars") and not high.args[1:] and starts in (0, 1, 2)
+            axis = self.named(high, from_zero=starts == 0) if plain else self.axis(("range", low, high))
+            if plain and starts != 0 and axis != UNIT:
+                self.join(self.axis(("index", variable.name)), axis, firmly=False)
+        for limit in (low, high):
+            self.of(limit)
+        self.scope = {**outer, variable.name: axis or self.axis(("range", low, high))}
+        shape = self.of(body)
+        self.scope = outer
+        own = self.of(variable)
+        if term.op == "table":
+            return (axis, shape[0] if shape else UNIT)
+        return own if term.op.startswith("arg") else shape
+
+    def _function(self, term: Term) -> Shape:
+        name, args = term.name, term.args
+        shapes = [self.of(arg) for arg in args]
+        first = shapes[0]
+        if name in ("identity", "ones"):
+            axis = self.axis(term) if args[0] is BLANK else self.named(args[0], declared=True)
+            return None if axis == UNIT else (axis, axis if name == "identity" else UNIT)
+        if name in OF_SQUARES or name == "rank":
+            if not first:
+                self.press(args[0], 2)
+            elif name != "rank":
+                self.join(*first)
+            return None
+        if name == "inner":
+            for arg, shape in zip(args, shapes, strict=True):
+                if not shape:
+                    self.press(arg, self._usual_rank(arg), firmly=True)
+            return self.same(*shapes) and None
+        if name == "normal":
+            point = self._alike(args[:2], shapes[:2])
+            if shapes[2] and not point:
+                self.press(args[0], 1, firmly=True)
+            elif point:
+                self.same((point[0], point[0]), shapes[2])
+                self.press(args[2], 2)
+            return None
+        if name == "diag" and len(args) == 1 and args[0].op != "each":
+            if not first:
+                self.press(args[0], self._usual_rank(args[0]), firmly=True)
+            return first and ((max(first), max(first)) if UNIT in first else (first[0], UNIT))
+        if name in ("diag", "kronecker", "vec"):
+            return (self.axis(term), UNIT if name == "vec" else self.axis((term, "columns")))
+        return None if name in ("multinomial", "dim") or (name in ("max", "min") and not args[1:]) else self._alike(args, shapes)
+
+    def _entry(self, term: Term, shape: Shape) -> Shape:
+        array, *indices = term.args
+        if not shape:
+            self.press(array, min(len(indices), 2), firmly=True)
+            return None
+        axes = [axis for axis in shape if axis != UNIT]
+        for index, axis in zip(indices, axes, strict=False):
+            self._index(index, axis)
+        return (axes[1], UNIT) if len(axes) > len(indices) else None
+
+    def _derivative(self, term: Term, body: Shape, variable: Shape) -> Shape:
+        if not variable or not body:
+            is_row = variable and UNIT in variable and "numerator layout" in self.frame.options
+            return (UNIT, variable[0]) if variable and is_row and term.name != "nabla" else variable or body
+        if UNIT not in body or UNIT not in variable:
+            self.clash = self.clash or "the derivative has more than two axes"
+            return variable
+        pair = (max(variable), max(body))
+        return (pair[1], pair[0]) if "numerator layout" in self.frame.options else pair
+
+    def is_elementwise(self, call: Term) -> bool:
+        return len(call.args) == 2 and "elementwise" in self.frame.options
+
+    def _call(self, term: Term, arguments: list[Shape]) -> Shape:
+        return arguments[0] if self.is_elementwise(term) else self.result(term)
+
+    def result(self, call: Term) -> Shape:
+        head = call.args[0]
+        rank = self.results.get(head.name) or self.ranks.get((head.name, len(head.args)), 0)
+        axes = [self.axis(("result", head.name, at)) for at in range(rank)]
+        return None if not axes else (axes[0], axes[1] if rank == 2 else UNIT)
+
+    def _blocks(self, term: Term, shapes: list[Shape]) -> Shape:
+        """Entries or blocks side by side, or stacked. A list of numbers is a column, and of vectors a row."""
+        parts = term.args
+        if not parts or "event" in term.ops and all(p.op in ("event", "each") for p in parts):
+            return None
+        along = 1 if term.op == "row" or (term.op == "list" and any(shapes)) else 0
+        across = UNIT
+        for shape in filter(None, shapes):
+            across = across or shape[1 - along]
+            self.join(across, shape[1 - along], firmly=False)
+        if any(shape and shape[along] != UNIT for shape in shapes):
+            length = self.axis(term)
+        elif any(part.op == "each" for part in parts):
+            length = self.axis(term) if parts[1:] else self._run_axis(parts[0])
+        else:
+            length = self.named(num(len(parts)))
+        return None if length == across == UNIT else (across, length) if along else (length, across)
+
+    def _run_axis(self, each: Term) -> int:
+        _, _, low, high = each.args
+        return self.named(high, from_zero=integer(low) == 0) if integer(low) in (0, 1) else self.axis(each)
+
+
+VARIED = {(1, op) for op in (*BINDERS, "derivative")}
+
+
+def _has_capital(factors: tuple[Term, ...]) -> bool:
+    return any(is_capital(name) for factor in factors for name in factor.free)

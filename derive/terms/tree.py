@@ -1,0 +1,178 @@
+"""Terms. Equal terms are one object, so comparing and hashing them costs nothing.
+
+    num         name is the digits as written          const    pi, e, infinity, const
+    sym         name is LaTeX; args are its indices    blank    a limit that was not written
+    add, mul    any number of args                     neg, div, pow, dot, transpose, bars, norm
+    fn          a function of the language, by name    call     (head, *arguments); name counts primes
+    entry       (array, *indices)                      row, column  entries or blocks
+    list, set   members                                cases    (value, condition, value, ...)
+    rel         name is the sign                       and, or, not, indicator
+    prob        (targets, conditions) of events        event    name is the variable; (value, *indices)
+    expect      (body, *conditions)                    under    (body, variable, density)
+    derivative  (body, variable)                       nudged   (value, variable): see `reading.rules`
+    at          (body, variable, value)                order    big O
+
+Binders are (body, variable, low, high): sum, prod, integral, each (an ellipsis in a list), table (a
+vector by its entries), max, min, argmax, argmin and limit.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from weakref import WeakValueDictionary
+
+BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
+SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written above, as in x^{(i)}
+
+
+class Term:
+    __slots__ = ("__weakref__", "args", "free", "kin", "name", "op", "ops", "size")
+    __match_args__ = ("op", "args", "name")
+    _known: WeakValueDictionary[tuple[str, tuple[Term, ...], str], Term] = WeakValueDictionary()
+
+    op: str
+    args: tuple[Term, ...]
+    name: str
+    size: int
+    ops: frozenset[str]  # every operator within, and the name of every function of the language
+    free: frozenset[str]  # the names of the symbols that no binder owns
+    kin: frozenset[str]  # the family of every symbol within, bound or not
+
+    def __new__(cls, op: str, args: tuple[Term, ...] = (), name: str = "") -> Term:
+        key = (op, args, name)
+        term = cls._known.get(key)
+        if term is not None:
+            return term
+        term = cls._known[key] = object.__new__(cls)
+        term.op, term.args, term.name = key
+        size, ops = 1, frozenset((op, name) if op in ("fn", "const") else (op,))
+        free = frozenset((name,) if op == "sym" else ())
+        kin = frozenset((family(name),) if op == "sym" else ())
+        for arg in args:
+            size += arg.size
+            ops, free, kin = ops | arg.ops, free | arg.free, kin | arg.kin
+        if op in BINDERS and not args[1].args:
+            free = free - {args[1].name} | args[2].free | args[3].free
+        term.size, term.ops, term.free, term.kin = size, ops, free, kin
+        return term
+
+    def __repr__(self) -> str:
+        return f"{self.op}({', '.join([*filter(None, [self.name]), *map(repr, self.args)])})"
+
+    def with_args(self, args: Iterable[Term]) -> Term:
+        return Term(self.op, tuple(args), self.name)
+
+    def map(self, change: Callable[[Term], Term]) -> Term:
+        return Term(self.op, tuple([change(arg) for arg in self.args]), self.name) if self.args else self
+
+    def walk(self) -> Iterator[Term]:
+        """This term and every term within it, in reading order."""
+        stack = [self]
+        while stack:
+            term = stack.pop()
+            yield term
+            stack.extend(reversed(term.args))
+
+    def find(self, *ops: str) -> Iterator[Term]:
+        """The distinct terms within this one that have one of these operators, in reading order."""
+        stack, seen = [self], set()
+        while stack:
+            term = stack.pop()
+            if term not in seen and not term.ops.isdisjoint(ops):
+                seen.add(term)
+                if term.op in ops:
+                    yield term
+                stack.extend(reversed(term.args))
+
+
+@cache
+def stem(name: str) -> str:
+    """A name without its bold type: **w** and w_i are the same thing, whole and in part."""
+    return re.sub(r"\\mathbf\{([^{}]*)\}", r"\1", name)
+
+
+@cache
+def family(name: str) -> str:
+    """What X, **x**_n, x^{(i)} and x_{ij} have in common."""
+    return stem(name).removesuffix(SUPERSCRIPT).lower()
+
+
+@cache
+def letter(name: str) -> str:
+    """The letter or word under a name's accents, fonts and labels."""
+    core = re.split(r"[_^']", name, maxsplit=1)[0]
+    return re.sub(r"\\[a-z]+\{|\}", "", core)
+
+
+def is_bold(name: str) -> bool:
+    return "\\mathbf" in name
+
+
+def is_capital(name: str) -> bool:
+    core = letter(name)
+    return core.lstrip("\\")[:1].isupper() and (len(core) == 1 or core[0] == "\\")
+
+
+def num(value: int | str) -> Term:
+    text = str(value)
+    return neg(Term("num", (), text[1:])) if text.startswith("-") else Term("num", (), text)
+
+
+def sym(name: str, *indices: Term) -> Term:
+    return Term("sym", indices, name)
+
+
+def fn(name: str, *args: Term) -> Term:
+    return Term("fn", args, name)
+
+
+def neg(term: Term) -> Term:
+    return Term("neg", (term,))
+
+
+def add(*terms: Term) -> Term:
+    return Term("add", terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def sub(left: Term, right: Term) -> Term:
+    return add(left, neg(right))
+
+
+def mul(*factors: Term) -> Term:
+    return Term("mul", factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def div(top: Term, bottom: Term) -> Term:
+    return Term("div", (top, bottom))
+
+
+def power(base: Term, exponent: Term) -> Term:
+    return Term("pow", (base, exponent))
+
+
+def transpose(term: Term) -> Term:
+    return Term("transpose", (term,))
+
+
+def rel(sign: str, left: Term, right: Term) -> Term:
+    return Term("rel", (left, right), sign)
+
+
+def entry(array: Term, *indices: Term) -> Term:
+    return Term("entry", (array, *indices)) if indices else array
+
+
+def integer(term: Term) -> int | None:
+    """The value of a whole number as written, with its sign."""
+    if term.op == "neg":
+        inner = integer(term.args[0])
+        return None if inner is None else -inner
+    return int(term.name) if term.op == "num" and term.name.isdigit() else None
+
+
+BLANK = Term("blank")
+ZERO, ONE, TWO = num(0), num(1), num(2)
+PI, EULER, INFINITY, CONSTANT = (Term("const", (), name) for name in ("pi", "e", "infinity", "const"))
+DOTS = Term("dots")

@@ -1,0 +1,1 @@
+"""Random concrete instances of a problem, and the one evaluator."""

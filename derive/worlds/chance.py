@@ -1,0 +1,234 @@
+"""Probabilities and expectations over a finite random model.
+
+The joint distribution of any set of variables is a mixture of product distributions. That obeys the sum,
+product and Bayes rules for every subset at once, and makes nothing independent by accident.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import product as grid
+from typing import NamedTuple
+
+from flint import arb
+
+from derive.terms.tree import BLANK, Term, integer, letter
+from derive.worlds import values
+from derive.worlds.problem import Problem
+from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
+from derive.worlds.world import Index, UndrawnError, World
+
+COMPONENTS = 3
+POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
+LARGEST_SUPPORT = 300
+
+
+class Outcome(NamedTuple):
+    """That one variable takes one value."""
+
+    label: str
+    index: Index
+    value: Ball
+
+
+def expectation(term: Term, world: World) -> Value:
+    body, *conditions = term.args
+    seen = [world.value(condition) for condition in conditions]
+    before = world.outcomes, world.varying
+    world.varying |= world.problem.random_kin
+    total, mass = ZERO, ZERO
+    branches: list[tuple[Ball, dict[Hashable, int]]] = [(ONE, {})]
+    try:
+        while branches:
+            weight, world.outcomes = branches.pop()
+            world.spend(1)
+            try:
+                gaps = (values.minus(world.value(c), value) for c, value in zip(conditions, seen, strict=True))
+                if all(values.largest(gap) < 1e-40 for gap in gaps):
+                    total, mass = values.plus(total, world.value(body) * weight), mass + weight
+            except UndrawnError as new:
+                branches += [(weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)]
+    finally:
+        world.outcomes, world.varying = before
+    return total / mass
+
+
+def expectation_under(term: Term, world: World) -> Value:
+    body, variable, density = term.args
+    world.weak = True
+    total, mass = ZERO, ZERO
+    points = support(variable, world)
+    with world.varied(variable) as assign:
+        for point in points:
+            assign(point)
+            weight = world.value(density)
+            total, mass = values.plus(total, values.product([world.value(body), weight])), mass + weight
+    return total
+
+
+def _ranges(problem: Problem) -> dict[str, Term]:
+    """For each variable that a sum with limits runs over the values of, that sum."""
+    found = {}
+    for binder in problem.find("sum"):
+        for event in binder.args[0].find("event"):
+            as_index = "indexed values" in problem.frame.options and binder.args[1] in event.args[1:]
+            if (event.args[0] is binder.args[1] or as_index) and (binder.args[2] is not BLANK or as_index):
+                found[event.name] = binder
+    return found
+
+
+def _literals(problem: Problem) -> dict[str, set[int]]:
+    found = defaultdict(set)
+    for event in problem.find("event"):
+        for part in event.args if "indexed values" in problem.frame.options else event.args[:1]:
+            if (number := integer(part)) is not None:
+                found[event.name].add(number)
+    return found
+
+
+def _values_of(label: str, world: World) -> list[Ball]:
+    problem = world.problem
+    binder = problem.remember("ranges", lambda: _ranges(problem)).get(label)
+    literals = problem.remember("literals", lambda: _literals(problem)).get(label)
+    domain = problem.domain(label) or problem.domain(label.upper())
+    if binder and binder.args[3] is not BLANK:
+        first, last = (values.whole(world.value(end)) for end in binder.args[2:])
+        if first is not None and last is not None and last - first < LARGEST_SUPPORT:
+            return [arb(at) for at in range(first, last + 1)]
+    elif binder and binder.args[2].op == "set" and "each" not in binder.args[2].ops:
+        return [world.value(member) for member in binder.args[2].args]
+    elif binder and "indexed values" in world.frame.options:
+        return [arb(at) for at in world.span(world.shapes.axis(("index", binder.args[1].name)))]
+    if domain and domain.members:
+        return [arb(member) for member in domain.members]
+    if literals:
+        return [arb(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
+    return [arb(point) for point in POINTS]
+
+
+def support(variable: Term, world: World) -> list[Value]:
+    """The values that a sum or integral without limits gives its variable."""
+    if variable.op != "sym":
+        raise BeyondError("only a symbol can be summed over")
+    cells, rows, columns = world.cells(variable)
+    labels = [e.name for e in world.problem.find("event") if e.args[0] is variable]
+    each = _values_of(labels[0] if labels else letter(variable.name).lower(), world)
+    if not labels or _is_whole(labels[0], world):
+        count = range(len(each) if len(cells) == 1 else 3)
+        draw = [[each[k] if len(cells) == 1 else _coordinate(k, at) for at in range(len(cells))] for k in count]
+        return [values.array(rows, columns, point) for point in draw]
+    if len(each) ** len(cells) > LARGEST_SUPPORT:
+        raise UndefinedError("the sum has too many terms in this world")
+    return [values.array(rows, columns, point) for point in grid(each, repeat=len(cells))]
+
+
+def _coordinate(point: int, at: int) -> Ball:
+    return arb(POINTS[(point + at) % 3]) + arb(at // 3) / 64
+
+
+def _is_whole(label: str, world: World) -> bool:
+    """Whether a vector is one variable, because its entries are never asked about."""
+    problem = world.problem
+    arities: set[tuple[str, int]] = problem.remember(
+        "arities", lambda: {(event.name, len(event.args)) for event in problem.find("event")}
+    )
+    return len([arity for name, arity in arities if name == label]) < 2
+
+
+def _outcomes(events: tuple[Term, ...], world: World) -> Iterator[tuple[str, Index, Value]]:
+    for event in events:
+        if event.op == "each":
+            first, last = (values.whole(world.value(end)) for end in event.args[2:])
+            if first is None or last is None or last - first > LARGEST_SUPPORT:
+                raise UndefinedError("a limit of a list is not a small whole number")
+            with world.varied(event.args[1]) as assign:
+                found = []
+                for at in range(first, last + 1):
+                    assign(arb(at))
+                    found += _outcomes(event.args[:1], world)
+            yield from found
+            continue
+        index = tuple(world.index(part) for part in event.args[1:])
+        if "indexed values" in world.frame.options and event.args[0].op == "sym" and len(index) == 1:
+            yield event.name, (), world.value(event.args[1])
+            continue
+        value = world.value(event.args[0])
+        if index or not values.is_array(value) or _is_whole(event.name, world):
+            yield event.name, index, value
+        else:
+            rows = value.tolist()
+            yield from ((event.name, (at,), values.array(len(row), 1, row)) for at, row in enumerate(rows, 1))
+
+
+def probability(term: Term, world: World) -> Value:
+    targets, given = ([Outcome(*found) for found in _outcomes(part.args, world)] for part in term.args)
+    if "markov" in world.frame.options:  # the past matters only through the present
+        total = ONE
+        for target in sorted(targets, key=lambda outcome: repr(outcome.index)):
+            past = sorted((o for o in given if o.label == target.label), key=lambda outcome: repr(outcome.index))
+            kept = [o for o in given if o.label != target.label] + past[-1:]
+            total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
+            given = [*given, target]
+        return total
+    return _joint(term.name, targets + given, world) / _joint(term.name, given, world)
+
+
+def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
+    distinct: dict[tuple[str, Index], Outcome] = {}
+    for outcome in outcomes:
+        known = distinct.setdefault(outcome[:2], outcome)
+        if outcome.label and not values.largest(values.minus(known.value, outcome.value)) < 1e-40:
+            distinct[outcome.label + "'", outcome.index] = outcome._replace(label=outcome.label + "'")
+    outcomes = list(distinct.values())
+    options = world.frame.options
+    if "independent" in options and "conditionally independent" not in options:
+        return values.product([_mixture(name, [outcome], world, []) for outcome in outcomes])
+    if "conditionally independent" not in options:
+        return _mixture(name, outcomes, world, [])
+    hubs: list[str] = world.problem.remember("hubs", lambda: _hubs(world.problem))
+    present = [outcome for outcome in outcomes if outcome.label in hubs]
+    missing = [label for label in hubs if label not in {outcome.label for outcome in present}]
+    if missing and len(present) < len(outcomes):
+        each = _values_of(missing[0], world)
+        return sum((_joint(name, [*outcomes, Outcome(missing[0], (), value)], world) for value in each), ZERO)
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.label not in hubs:
+            groups[outcome.index[:1] or outcome.label].append(outcome)
+    context = [x for hub in sorted(present, key=lambda o: o.label) for x in values.entries(hub.value)]
+    parts = [_mixture(name, group, world, context) for group in groups.values()]
+    return values.product([_mixture(name, present, world, []), *parts])
+
+
+def _hubs(problem: Problem) -> list[str]:
+    """The variables that the others are independent given: conditions that have no index."""
+    indexed = {event.name for event in problem.find("event") if event.args[1:]}
+    given = (event for prob in problem.find("prob") for event in prob.args[1].find("event"))
+    return sorted({event.name for event in given} - indexed)
+
+
+def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
+    world.spend(4 * len(outcomes))
+    weights = world.problem.remember((world.number, name), lambda: world.weights(name, COMPONENTS))
+    shares = [_shares(name, outcome, world, context) for outcome in outcomes]
+    return sum((values.product([w, *(share[c] for share in shares)]) for c, w in enumerate(weights)), ZERO)
+
+
+def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> list[Ball]:
+    """The probability of one outcome in each component."""
+    point = values.entries(outcome.value)
+    index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
+    key = (world.number, name, outcome.label, index, *(x.mid().man_exp() for x in (*context, *point) if x.is_finite()))
+
+    def compute() -> list[Ball]:
+        each = _values_of(outcome.label, world)
+        rest = [[x] for x in each] if len(point) == 1 else [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
+        found = []
+        for component in range(COMPONENTS):
+            own, *others = (
+                world.smooth([*(3 * x for x in place), *context], name, outcome.label, index, component).exp()
+                for place in (point, *rest)
+            )
+            found.append(own / sum(others, ZERO))
+        return found
+
+    return world.problem.remember(key, compute)  # type: ignore[no-any-return]

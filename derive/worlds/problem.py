@@ -1,0 +1,200 @@
+"""Terms made ready for evaluation: their shapes, what is random in them, and where they are defined."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from derive.terms import tree
+from derive.terms.binding import replace
+from derive.terms.domains import DOMAINS, Domain, Frame
+from derive.terms.shapes import Shapes
+from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, TWO, Term, fn, integer, is_capital, letter, num, stem, sym
+
+SAMPLE_SIZES = frozenset("nNmTM")
+# Scales, rates and precisions, which authors take to be positive without saying so.
+USUALLY_POSITIVE = frozenset(r"\sigma \tau \lambda \nu n N".split())
+USUALLY_COVARIANCE = frozenset({r"\Sigma", r"\Lambda"})
+NEEDS_POSITIVE = frozenset({"log", "ln", "logbase", "sqrt", "Gamma", "factorial", "binom", "digamma"})
+KINKED = frozenset("bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split())
+PLAIN_ALREADY = frozenset({"derivative", "call", "variance", "covariance", "identity", "ones"})
+
+
+def plain(term: Term) -> Term:
+    """The term in the few forms that the evaluator knows."""
+    serial = count()
+
+    def visit(part: Term, given: tuple[Term, ...] = ()) -> Term:
+        if part.ops.isdisjoint(PLAIN_ALREADY):
+            return part
+        if part.op == "given":
+            return visit(part.args[0], part.args[1:])
+        part = part.map(visit)
+        match part:
+            case Term("fn", arguments, "variance" | "covariance"):
+                first, second = (tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1]))
+                return Term("expect", (Term("outer", (first, second)), *given))
+            case Term("fn", (size,), "identity" | "ones") if size is BLANK:
+                return part.with_args((BLANK, num(next(serial))))  # each has a size of its own
+            case Term("call", (head, argument), primes) if primes:
+                point = sym(f"u#{head.name}")
+                slope = Term("call", (head, point))
+                for _ in primes:
+                    slope = Term("derivative", (slope, point))
+                return Term("at", (slope, point, argument), "pointwise")
+            case Term("derivative", (body, variable)) if variable.op != "sym":
+                handle = sym(f"u#{variable!r}")
+                nudged = Term("nudged", (variable, handle))
+                if variable.op == "pow" and variable.args[1] is TWO and variable.args[0].op == "sym":
+                    return part.with_args((replace(body, variable.args[0], fn("sqrt", nudged)), handle))
+                return part.with_args((replace(body, variable, nudged), handle))
+        return part
+
+    return visit(term)
+
+
+@dataclass
+class Purse:
+    """The operations that may still be spent, shared by all the problems of one step."""
+
+    left: float = math.inf
+
+
+class Problem:
+    """The two sides of a step, and any equations that constrain them, under one frame."""
+
+    def __init__(self, terms: Iterable[Term], frame: Frame, seed: int = 0, purse: Purse | None = None) -> None:
+        self.frame, self.seed, self.purse = frame, seed, purse or Purse()
+        self.terms = plain(Term("list", tuple(terms))).args
+        self.ops = frozenset().union(*(term.ops for term in self.terms))
+        self.conditions = [c for c in frame.conditions if c.free <= self.free]
+        self.shapes = Shapes([*self.terms, *self.conditions], frame)
+        self.memo: dict[Hashable, Any] = {}
+        self.purse.left -= 30 + sum(term.size for term in self.terms)
+
+    def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def find(self, *ops: str) -> Iterator[Term]:
+        return (part for term in self.terms for part in term.find(*ops))
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset().union(*(term.free for term in self.terms))
+
+    @cached_property
+    def sizes(self) -> list[Hashable]:
+        """The size symbols, and the axes whose length has no name."""
+        shapes = self.shapes
+        used = [axis for _, axes in shapes.layouts.values() for axis in axes]
+        used += [shapes.axis(("index", name)) for name in shapes.indices]
+        unnamed = dict.fromkeys(a for a in map(shapes.root, used) if a and a not in shapes.lengths)
+        return [*shapes.sizes, *unnamed]
+
+    def counts_samples(self, size: Hashable) -> bool:
+        rows = (self.shapes.root(axes[0]) for _, axes in self.shapes.layouts.values() if len(axes) == 2)
+        return letter(size) in SAMPLE_SIZES if isinstance(size, str) else size == next(rows, None)
+
+    @cached_property
+    def is_kinked(self) -> bool:
+        """Whether signs can matter. Between analytic functions, what holds somewhere holds everywhere."""
+        roots = (p for p in self.find("pow") if integer(p.args[1]) is None and p.args[0].op != "const")
+        return not self.ops.isdisjoint(KINKED) or any(True for _ in roots)
+
+    @cached_property
+    def matrices(self) -> set[tuple[str, int]]:
+        layouts = self.shapes.layouts.items()
+        return {(key, len(symbol.args) + 2) for symbol, (key, axes) in layouts if len(axes) == 2}
+
+    @cached_property
+    def natural(self) -> dict[str, Domain]:
+        """Domains without which the terms mean nothing: x under a logarithm, or p in (1 - p)^y."""
+        found: dict[str, Domain] = {}
+
+        def must_be_positive(part: Term) -> None:
+            if part.op in ("sym", "call"):
+                name = part.name if part.op == "sym" else part.args[0].name
+                found.setdefault(stem(name), DOMAINS["positive"])
+            elif part.op in ("mul", "div", "sum", "prod", "expect", "nudged"):
+                for inner in part.args if part.op in ("mul", "div") else part.args[:1]:
+                    must_be_positive(inner)
+            elif part.op == "add" and part.args[0] is ONE and [a.op for a in part.args[1:]] == ["neg"]:
+                for inner in part.args[1].args:
+                    if inner.op in ("sym", "call"):
+                        found[stem(inner.name if inner.op == "sym" else inner.args[0].name)] = DOMAINS["unit"]
+
+        for part in self.find("fn", "pow"):
+            if part.op == "fn" and part.name in NEEDS_POSITIVE:
+                for argument in part.args:
+                    must_be_positive(argument)
+            elif part.op == "pow" and integer(part.args[1]) is None:
+                must_be_positive(part.args[0])
+        arrays = {stem(name) for (name, _), rank in self.shapes.ranks.items() if rank == 2}
+        arrays |= {stem(s.name) for t in self.find("transpose") for s in t.find("sym")}
+        return {name: domain for name, domain in found.items() if name not in arrays}
+
+    def domain(self, name: str) -> Domain | None:
+        key = stem(name).removesuffix(SUPERSCRIPT)
+        declared = self.frame.domains.get(key)
+        if declared is None and (key.lower(), 2) in self.matrices:
+            declared = next((d for n, d in self.frame.domains.items() if n.lower() == key and n != key), None)
+        if declared and declared.kind != "real":
+            return declared
+        if natural := self.natural.get(stem(name)):
+            return natural
+        if declared:
+            return declared
+        if letter(name) in USUALLY_COVARIANCE:
+            return DOMAINS["spd"] if any(key.lower() == k.lower() for k, _ in self.matrices) else DOMAINS["positive"]
+        if name == r"\pm":
+            return DOMAINS["sign"]
+        if name in self.events:
+            return DOMAINS["binary"]
+        return DOMAINS["positive"] if letter(name) in USUALLY_POSITIVE else None
+
+    @cached_property
+    def events(self) -> frozenset[str]:
+        """Symbols that stand for sets, as in P(A or B)."""
+        if "indicator" not in self.ops:
+            return frozenset()
+        parts = self.find("indicator", "and", "or", "not")
+        return frozenset(arg.name for part in parts for arg in part.args if arg.op == "sym")
+
+    @cached_property
+    def conditioning(self) -> frozenset[str]:
+        return frozenset(name for e in self.find("expect") for given in e.args[1:] for name in given.free)
+
+    @cached_property
+    def random(self) -> frozenset[str]:
+        """What varies within an expectation. What also stands outside every one is a constant."""
+        expectations = list(self.find("expect"))
+        outside = {s.name for term in self.terms for s in _outside_expectations(term)}
+        names = {symbol.name for symbol in self.shapes.symbols}
+        fixed = {*self.shapes.sizes, *self.shapes.indices, *(h.name for h in self.shapes.heads)}
+        fixed |= {name for name in names if stem(name) in self.frame.constant}
+        found = {name for name in names if stem(name) in self.frame.random or name.endswith(("#gauss", "#noise"))}
+        found |= {e.args[0].name for e in expectations if e.args[0].op == "sym"} - outside
+        found |= self.conditioning | self.events
+        for expectation in sorted(expectations, key=lambda e: e.size):
+            inside = expectation.args[0].free - fixed
+            if inside.isdisjoint(found) or "all random" in self.frame.options:
+                alone = inside if expectation.args[0].op == "sym" and is_capital(expectation.args[0].name) else None
+                found |= inside - outside or alone or {name for name in inside if is_capital(name)}
+            found |= {name for name in inside - outside if is_capital(name) and not self.frame.random}
+        return frozenset(found - fixed if expectations else ())
+
+    @cached_property
+    def random_kin(self) -> frozenset[str]:
+        return frozenset(map(tree.family, self.random))
+
+
+def _outside_expectations(term: Term) -> Iterator[Term]:
+    if term.op == "sym":
+        yield term
+    if term.op != "expect":
+        for part in term.args:
+            yield from _outside_expectations(part)

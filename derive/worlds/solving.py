@@ -1,0 +1,99 @@
+"""Move a world until an equation holds in it."""
+
+from flint import arb, arb_mat
+
+from derive.terms.tree import Term
+from derive.worlds import values
+from derive.worlds.values import Ball, BeyondError, ClashError, UndefinedError
+from derive.worlds.world import Cell, World
+
+STEP = arb(2) ** -60
+ROUNDS = 14
+GRID = (0.5, 0.2, 0.8, 0.05, 0.95, 1.5, 3, 8, 30, 0.005, 200, -0.5, -1.5, -3, -8, -30)
+
+
+def solve(gap: Term, unknown: Term, world: World) -> bool:
+    """Choose the entries of `unknown` so that `gap` is zero. All zeros is no solution: it proves anything."""
+    key = world.shapes.layout(unknown)[0]
+    before = set(world.drawn)
+    world.memo.clear()
+    _residual(gap, world)
+    cells = [cell for cell in world.drawn if cell[0] == key and (cell not in before or not world.bound)]
+    if not unknown.args or all(index.op == "num" for index in unknown.args):
+        cells = world.cells(unknown)[0]
+        world.value(unknown)
+    cells = [cell for cell in cells if cell in world.drawn]
+    if not cells or len(cells) > 30:
+        return False
+    start = [world.drawn[cell] for cell in cells]
+    solved = _newton(gap, cells, start, world, 2)
+    if not solved and len(cells) == 1:
+        solved = any(_newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], world))
+    elif not solved:
+        solved = _newton(gap, cells, start, world, ROUNDS)
+    world.inexact = True
+    return solved and max(abs(world.bound[cell].mid()) for cell in cells) > 1e-9
+
+
+def _residual(gap: Term, world: World) -> list[Ball] | None:
+    try:
+        found = values.entries(world.value(gap))
+    except (BeyondError, ClashError):
+        raise
+    except UndefinedError:
+        return None
+    return [x.mid() for x in found] if all(x.is_finite() for x in found) else None
+
+
+def _at(gap: Term, cells: list[Cell], point: list[Ball], world: World) -> list[Ball] | None:
+    for cell, value in zip(cells, point, strict=True):
+        world.pin(cell, value)
+    return _residual(gap, world)
+
+
+def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, rounds: int) -> bool:
+    """Gauss-Newton with the shortest step, which lands at once where the unknown enters affinely."""
+    first = None
+    for remaining in range(rounds, -1, -1):
+        residual = _at(gap, cells, point, world)
+        if residual is None or max(map(abs, point)) > 1e6:
+            return False
+        size = max(map(abs, residual))
+        first = size if first is None else first
+        if size <= 1e-26 * min(first + 1e-4, 1):
+            return True
+        if not remaining:
+            break
+        slopes = []
+        for at in range(len(cells)):
+            moved = _at(gap, cells, [x + STEP * (k == at) for k, x in enumerate(point)], world)
+            if moved is None:
+                return False
+            slopes.append([(after - now) / STEP for after, now in zip(moved, residual, strict=True)])
+        tall = arb_mat(slopes)
+        try:
+            normal = tall.transpose() * tall + values.identity(len(residual)) * arb(2) ** -200
+            step = tall * normal.mid().solve(arb_mat(len(residual), 1, residual), algorithm="approx")
+        except ZeroDivisionError:
+            return False
+        point = [(x - change).mid() for x, change in zip(point, step.entries(), strict=True)]
+    return False
+
+
+def _brackets(gap: Term, cell: Cell, world: World) -> list[Ball]:
+    """A point near each change of sign. Odd worlds look among the negative numbers first."""
+
+    def height(x: float) -> float | None:
+        found = _at(gap, [cell], [arb(x)], world)
+        return float(found[0]) if found else None
+
+    heights = [(x, y) for x in sorted(GRID) if (y := height(x)) is not None]
+    changes = [(a, b, ya) for (a, ya), (b, yb) in zip(heights, heights[1:], strict=False) if ya * yb <= 0]
+    changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) if world.number % 2 else -abs(change[0])))
+    found = []
+    for a, b, sign in changes[:2]:
+        for _ in range(8):
+            middle = (a + b) / 2
+            a, b = (middle, b) if (height(middle) or 0) * sign > 0 else (a, middle)
+        found.append(arb((a + b) / 2))
+    return found

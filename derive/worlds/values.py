@@ -1,0 +1,185 @@
+"""Arithmetic on values. A value is a ball, which knows its own error, or a matrix of balls."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from flint import arb, arb_mat, ctx
+
+Ball: TypeAlias = Any
+Value: TypeAlias = Any  # a Ball, or a matrix that is larger than 1 x 1
+BITS = 320  # enough for a fourth derivative by differences to keep twenty digits
+ZERO, ONE = arb(0), arb(1)
+
+
+class UndefinedError(Exception):
+    """A term has no value in this world."""
+
+
+class ClashError(UndefinedError):
+    """Shapes do not fit."""
+
+
+class DivergenceError(UndefinedError):
+    """An integral is infinite, or has no value, whatever the precision."""
+
+
+class BeyondError(UndefinedError):
+    """No world will give this term a value: it is past a limit, or of a kind that is not computed."""
+
+
+@contextmanager
+def precision(bits: int = BITS) -> Iterator[None]:
+    """flint keeps one precision for the whole process, so it is put back afterwards."""
+    before, ctx.prec = ctx.prec, bits
+    try:
+        yield
+    finally:
+        ctx.prec = before
+
+
+def is_array(value: Value) -> bool:
+    return type(value) is arb_mat
+
+
+def shape(value: Value) -> tuple[int, int]:
+    return (value.nrows(), value.ncols()) if is_array(value) else (1, 1)
+
+
+def entries(value: Value) -> list[Ball]:
+    return value.entries() if is_array(value) else [value]  # type: ignore[no-any-return]
+
+
+def array(rows: int, columns: int, cells: Sequence[Ball]) -> Value:
+    return cells[0] if rows == columns == 1 else arb_mat(rows, columns, cells)
+
+
+def transposed(value: Value) -> Value:
+    return value.transpose() if is_array(value) else value
+
+
+def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
+    """Apply an operation entry by entry. A number stands for an array full of it."""
+    shapes = {shape(value) for value in values if is_array(value)}
+    if not shapes:
+        return operation(*values)
+    if len(shapes) > 1:
+        raise ClashError("the shapes do not fit together")
+    rows, columns = shapes.pop()
+    cells = (value.entries() if is_array(value) else [value] * (rows * columns) for value in values)
+    return arb_mat(rows, columns, list(map(operation, *cells)))
+
+
+def plus(a: Value, b: Value) -> Value:
+    return pointwise(arb.__add__, a, b) if is_array(a) or is_array(b) else a + b
+
+
+def minus(a: Value, b: Value) -> Value:
+    return plus(a, -b)
+
+
+def product(factors: Sequence[Value]) -> Value:
+    """A product in which any run of factors may come to a number, as w^T x does in A w^T x."""
+    scale = ONE
+    stack: list[Value] = []
+    for value in factors:
+        while is_array(value) and stack and not (stack[-1].ncols() > 1 and value.nrows() == 1):
+            top = stack.pop()
+            if top.ncols() == 1 and value.nrows() > 1:
+                value = pointwise(arb.__mul__, top, value)
+            elif top.ncols() == value.nrows():
+                value = top * value
+                value = value[0, 0] if shape(value) == (1, 1) else value
+            else:
+                raise ClashError("the shapes do not fit together")
+        if is_array(value):
+            stack.append(value)
+        else:
+            scale = scale * value
+    while len(stack) > 1:
+        stack.append(pointwise(arb.__mul__, stack.pop(), stack.pop()))
+    return stack[0] * scale if stack else scale
+
+
+def whole(value: Value) -> int | None:
+    exact = None if is_array(value) or not value.rad() < 1e-30 else value.unique_fmpz()
+    return None if exact is None else int(exact)
+
+
+def raise_to(base: Ball, exponent: Ball) -> Ball:
+    """A power. flint's own is not a number on any ball around zero, even for a square."""
+    if base.is_finite() and base.contains(0):
+        times = whole(exponent)
+        if times == 0:
+            return ONE
+        if exponent > 0:
+            return ZERO if base.is_zero() else arb(0, base.abs_upper() ** exponent)
+    times = whole(exponent) if exponent.is_finite() and abs(exponent) < 1e30 else None
+    return base**exponent if times is None else base**times
+
+
+def square(value: Value) -> Value:
+    if is_array(value) and value.nrows() != value.ncols():
+        raise ClashError("the matrix is not square")
+    return value
+
+
+def inverse(matrix: Value) -> Value:
+    try:
+        return square(matrix).inv()
+    except ZeroDivisionError as error:
+        raise UndefinedError("the matrix is singular") from error
+
+
+def identity(size: int) -> Value:
+    return array(size, size, [arb(int(i == j)) for i in range(size) for j in range(size)])
+
+
+def root(matrix: Value) -> Value:
+    """The principal square root, by the Denman-Beavers iteration on midpoints."""
+    y, z = square(matrix), identity(matrix.nrows())
+    for _ in range(14):
+        y, z = ((y + inverse(z)) / 2).mid(), ((z + inverse(y)) / 2).mid()
+    if not all(abs(cell) < 1e-60 for cell in (y * y - matrix).entries()):
+        raise UndefinedError("the matrix has no square root")
+    return pointwise(lambda cell: arb(cell, 1e-55), y)
+
+
+def power(base: Value, exponent: Value) -> Value:
+    if not is_array(base) or 1 in shape(base) or is_array(exponent):
+        return pointwise(raise_to, base, exponent)
+    halves = whole(2 * exponent)
+    if halves is None or abs(halves) > 1000:
+        raise UndefinedError("a matrix is raised to a power that is not small and whole")
+    base, times = (root(base), halves) if halves % 2 else (square(base), halves // 2)
+    return (inverse(base) if times < 0 else base) ** abs(times)
+
+
+def joined(blocks: Sequence[Value], stacked: bool) -> Value:
+    """Blocks side by side, or one above the other. A zero stands for a block of zeros."""
+    parts = blocks if stacked else [transposed(block) for block in blocks]
+    widths = {shape(part)[1] for part in parts}
+    if len(widths) != 1:
+        raise ClashError("the blocks do not fit together")
+    cells = [cell for part in parts for cell in entries(part)]
+    width = widths.pop()
+    whole_array = array(len(cells) // width, width, cells)
+    return whole_array if stacked else transposed(whole_array)
+
+
+def is_finite(value: Value) -> bool:
+    return all(cell.is_finite() for cell in entries(value))
+
+
+def largest(value: Value) -> Ball:
+    return max(abs(cell.mid()) for cell in entries(value))
+
+
+def show(value: Value, digits: int = 6) -> str:
+    if is_array(value):
+        rows = [", ".join(show(cell, digits) for cell in row) for row in value.tolist()]
+        return f"({', '.join(rows)})" if 1 in shape(value) else "[" + "; ".join(rows) + "]"
+    if value.is_finite() and value.contains(0):
+        return "0"
+    number = float(value.mid())
+    return f"{number:.{digits}g}" if 1e-300 < abs(number) < 1e300 else str(value.mid().str(digits, radius=False))

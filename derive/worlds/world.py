@@ -1,0 +1,326 @@
+"""A world gives every symbol a value.
+
+Every symbol is an endless array whose cells are drawn when first asked for, from a hash of the seed, the
+world's number and the cell. So values depend on neither the order of evaluation nor the process.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import product as grid
+
+from flint import arb
+
+from derive import limits
+from derive.terms.domains import SQUARE, Domain
+from derive.terms.tree import Term, family
+from derive.worlds import values
+from derive.worlds.problem import Problem
+from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value
+
+Index = tuple[Hashable, ...]
+Cell = tuple[str, Index]
+# Small positive values are inside most natural domains, so they come first.
+STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
+GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
+OUTCOMES = 5  # of the probability space that dependent variables share
+GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
+
+
+@lru_cache(maxsize=1 << 16)
+def uniform(*key: Hashable) -> float:
+    return int.from_bytes(blake2b(repr(key).encode(), digest_size=6).digest()) / (1 << 48)
+
+
+class UndrawnError(Exception):
+    """An expectation met a source of chance that it has not yet branched on."""
+
+    def __init__(self, source: Hashable, weights: Sequence[Ball]) -> None:
+        self.source, self.weights = source, weights
+
+
+class World:
+    def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, "World"], Value]) -> None:
+        self.problem, self.shapes, self.frame = problem, problem.shapes, problem.frame
+        self.number, self.evaluate = number, evaluate
+        self.style = STYLES[number % len(STYLES)]
+        self.drawn: dict[Cell, Ball] = {}
+        self.bound: dict[Cell, Ball] = {}  # by sums, integrals and solved equations
+        self.shifts: dict[Cell, Ball] = {}  # by derivatives
+        self.varying: frozenset[str] = frozenset()  # families whose values must not be remembered now
+        self.memo: dict[Term, Value] = {}
+        self.outcomes: dict[Hashable, int] | None = None  # within an expectation
+        self.lengths: dict[int, int] = {}
+        self.salts: dict[str, Index] = {}  # families that are drawn afresh, with all else as it was
+        self.grain = GRAIN
+        self.smallest = False  # every size is 2
+        self.work = 0
+        self.inexact = False  # a value has an error that its ball does not show
+        self.weak = False  # a stand-in was used that can confirm an identity but not refute one
+
+    def value(self, term: Term) -> Value:
+        return self.evaluate(term, self)
+
+    def uniform(self, *key: Hashable) -> float:
+        return uniform(self.problem.seed, self.number, *key)
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        self.problem.purse.left -= work
+        if self.problem.purse.left < 0:
+            raise BeyondError(f"it takes more than the limit of {limits.STEP_WORK:,} operations")
+        if self.work > limits.EVALUATIONS:
+            raise BeyondError(f"it takes more than the limit of {limits.EVALUATIONS:,} operations")
+
+    # Sizes.
+
+    def size(self, name: Hashable) -> int:
+        """Small sizes, as unequal as they can be. In two worlds of three, samples outnumber features."""
+        if self.smallest:
+            return 2
+        names = self.problem.sizes
+        pool = sorted((2, 3, 4, 5)[: max(3, len(names))], key=lambda size: self.uniform("size", size))
+        pool = [pool[at % len(pool)] for at in range(len(names))]
+        if self.number % 3 != 2:
+            pool.sort(reverse=True)
+            names = sorted(names, key=lambda n: (not self.problem.counts_samples(n), self.uniform("order", n)))
+            pool = [3] if pool == [2] and self.number == 0 else pool
+        return pool[names.index(name)] if name in names else 2 + int(3 * self.uniform("size", str(name)))
+
+    def span(self, axis: int) -> range:
+        """The indices along an axis."""
+        shapes = self.shapes
+        axis = shapes.root(axis)
+        if axis in shapes.lengths:
+            if any(shapes.layout(symbol)[1] for symbol in shapes.lengths[axis].find("sym")):
+                raise ClashError("a size is not a number")
+            length = values.whole(self.value(shapes.lengths[axis]))
+            if length is None or length < 1:
+                raise UndefinedError("a size is not a positive whole number")
+            if length > limits.SUM_TERMS:
+                raise BeyondError(f"a size is past the limit of {limits.SUM_TERMS:,}")
+        else:
+            if axis not in self.lengths:
+                least = shapes.least.get(axis, 0)
+                self.lengths[axis] = least if 1 < least < 10 else self.size(axis)
+            length = self.lengths[axis] if axis else 1
+        return range(0 if axis in shapes.from_zero else 1, length + 1)
+
+    # Cells.
+
+    def index(self, term: Term) -> Hashable:
+        value = self.value(term)
+        number = values.whole(value)
+        return tuple(float(cell.mid()) for cell in values.entries(value)) if number is None else number
+
+    def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
+        """The cells that a symbol stands for, row by row, with the number of rows and columns."""
+        key, axes = self.shapes.layout(symbol)
+        head = tuple([self.index(index) for index in symbol.args])
+        if not axes:
+            return [(key, head)], 1, 1
+        spans = [self.span(axis) for axis in axes]
+        turn = -1 if "columns" in self.frame.options and not head else 1
+        cells = [(key, head + rest[::turn]) for rest in grid(*spans)]
+        return cells, len(spans[0]), len(spans[1]) if spans[1:] else 1
+
+    def symbol(self, symbol: Term) -> Value:
+        cells, rows, columns = self.cells(symbol)
+        is_random = symbol.name in self.problem.random
+        found = []
+        if cells[1:]:
+            self.spend(len(cells) // 2)
+        for cell in cells:
+            value = self.bound.get(cell)
+            if value is None:
+                value = self._chance(symbol, cell) if is_random else self.drawn.get(cell)
+            if value is None:
+                value = self.drawn[cell] = self._draw(symbol, cell, self.salts.get(family(symbol.name), ()))
+            found.append(value + self.shifts[cell] if cell in self.shifts else value)
+        return values.array(rows, columns, found)
+
+    def shift(self, symbol: Term) -> Value:
+        cells, rows, columns = self.cells(symbol)
+        return values.array(rows, columns, [self.shifts.get(cell, ZERO) for cell in cells])
+
+    @contextmanager
+    def varied(self, symbol: Term) -> Iterator[Callable[[Value], None]]:
+        """While this lasts, the function that it yields sets the symbol's value."""
+        if symbol.op != "sym":
+            raise BeyondError("only a symbol can be varied")
+        cells, _, _ = self.cells(symbol)
+        before = self.bound, self.varying, self.shifts
+        bound = self.bound = dict(self.bound)
+        self.varying |= {family(symbol.name)}
+        self.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
+
+        def assign(value: Value) -> None:
+            given = values.entries(value)
+            if len(given) != len(cells) and len(given) > 1:
+                raise ClashError("the shapes do not fit together")
+            bound.update(zip(cells, given * len(cells), strict=False))
+
+        try:
+            yield assign
+        finally:
+            self.bound, self.varying, self.shifts = before
+
+    def pin(self, cell: Cell, value: Ball) -> None:
+        self.bound[cell] = value
+        self.memo.clear()
+        self.work = 0
+
+    # Drawing.
+
+    def between(self, low: float, high: float, *key: Hashable) -> Ball:
+        value = low + (high - low) * self.uniform(*key)
+        coarse = round(value * self.grain) / self.grain
+        return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
+
+    def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
+        if domain and domain.members:
+            # Successive worlds step through the members, so that both values of a label are met.
+            start = int(uniform(self.problem.seed, self.number // 2, *key) * len(domain.members))
+            return arb(domain.members[(start + self.number) % len(domain.members)])
+        low, high = (domain.low, domain.high) if domain else (-math.inf, math.inf)
+        if math.isfinite(low) and math.isfinite(high):
+            return self.between(low + 0.04 * (high - low), high - 0.04 * (high - low), *key)
+        small = self.style == "unit" or (self.style == "mixed" and self.uniform("small", key[0]) < 0.5)
+        size = self.between(0.15, 0.9, *key) if small else self.between(1.1 if self.style == "mixed" else 0.3, 3, *key)
+        if math.isfinite(low) or math.isfinite(high):
+            return low + size if math.isfinite(low) else high - size
+        flips = self.style == "signed" and (self.number == 2 or self.uniform("sign", *key) < 0.5)
+        return -size if flips and (self.number != 2 or key[1] == () or self.uniform("sign", *key) < 0.6) else size
+
+    def _draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
+        key, index = cell
+        problem = self.problem
+        if symbol.name in self.shapes.sizes and not index:
+            return arb(self.size(symbol.name))
+        if symbol.name in self.shapes.sizes and symbol.args:
+            return arb(2 + int(2 * self.uniform(key, index)))
+        domain = problem.domain(symbol.name)
+        if symbol.name in self.shapes.indices and not index and not (domain and domain.kind in ("binary", "sign")):
+            span = self.span(self.shapes.axis(("index", symbol.name)))
+            # Free indices all coincide in one world of three, and differ in the others.
+            apart = self.number % 3 != 1 or "distinct indices" in self.frame.options
+            offset = list(self.shapes.indices).index(symbol.name) if apart else 0
+            shared = int(self.uniform("index") * 60) if apart else self.number // 3
+            return arb(span[(shared + offset) % len(span)])
+        rank = len(index) - len(symbol.args)
+        if domain and domain.kind in STRUCTURES and index:
+            return STRUCTURES[domain.kind](self, symbol, key, index, outcome)
+        number = self.number_in(domain, key, index, *outcome)
+        is_matrix = rank == 2 or (key, len(index)) in problem.matrices
+        # A heavy diagonal keeps determinants positive, except in the worlds that try every sign.
+        heavy = is_matrix and index[-1] == index[-2] and self.style == "unit" and not domain
+        return number + 2 if heavy else number
+
+    def _line(self, key: str, index: Index) -> list[Index]:
+        """The indices of the cells that share all but the last index with this one."""
+        span = self.span(self.shapes.axis((key, len(index), len(index) - 1)))
+        return [(*index[:-1], last) for last in span]
+
+    def _symmetric(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
+        kind = (self.problem.domain(symbol.name) or Domain("")).kind
+        if len(index) < 2:
+            return self.number_in(Domain("", 0) if kind == "spd" else None, key, index, *outcome)
+        pair = (*index[:-2], *sorted(index[-2:], key=repr))
+        on_diagonal = index[-1] == index[-2]
+        if kind == "spd":
+            return self.between(*((1.3, 2.6) if on_diagonal else (-0.3, 0.3)), key, pair, *outcome)
+        number = self.number_in(None, key, pair, *outcome)
+        return number + 2 * (self.style == "unit") if on_diagonal else number * (kind != "diagonal")
+
+    def _scaled(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
+        kind = (self.problem.domain(symbol.name) or Domain("")).kind
+        if kind == "centred":  # over the samples, which the first index counts
+            span = self.span(self.shapes.axis((key, len(index), 0)))
+            line = [(first, *index[1:]) for first in span]
+        else:
+            line = self._line(key, index)
+        if kind == "one-hot":
+            return arb(int(index == line[int(self.uniform(key, index[:-1], *outcome) * len(line))]))
+        raw = {at: self.between(0.2, 2, key, at, *outcome) for at in (*line, index)}
+        if kind == "centred":
+            return raw[index] - sum((raw[at] for at in line), ZERO) / len(line)
+        if kind == "normalised":
+            return raw[index] / sum((raw[at] ** 2 for at in line), ZERO).sqrt()
+        return raw[index] / sum((raw[at] for at in line), ZERO)
+
+    def _projected(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
+        """An entry of a matrix with orthonormal columns, or of the projection on all but one of them."""
+        if len(index) < 2 or not all(isinstance(at, int) for at in index[-2:]):
+            raise UndefinedError("only a matrix can be orthogonal")
+        size = len(self.span(self.shapes.axis((key, len(index), len(index) - 2))))
+        raw = values.array(size, size, [self.between(-1, 1, key, index[:-2], at) for at in range(size * size)])
+        skew, one = raw - raw.transpose(), values.identity(size)
+        turn = (one - skew) * values.inverse(one + skew)  # the Cayley transform
+        i, j = (at - 1 for at in index[-2:] if isinstance(at, int))
+        if not (0 <= i < size and 0 <= j < size):
+            raise UndefinedError("an orthogonal matrix has no more columns than rows")
+        if (self.problem.domain(symbol.name) or Domain("")).kind == "orthogonal":
+            return turn[i, j]
+        return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), ZERO)
+
+    def weights(self, source: Hashable, count: int) -> list[Ball]:
+        raw = [self.between(0.3, 1, "weight", source, outcome) for outcome in range(count)]
+        return [weight / sum(raw, ZERO) for weight in raw]
+
+    def _outcome(self, source: Hashable, weights: Sequence[Ball]) -> int:
+        if self.outcomes is None:
+            return 0
+        if source not in self.outcomes:
+            raise UndrawnError(source, weights)
+        return self.outcomes[source]
+
+    def _chance(self, symbol: Term, cell: Cell) -> Ball:
+        """The value of a random variable at the outcome being summed over."""
+        if symbol.name.endswith("#gauss"):
+            return GAUSS[self._outcome(cell, [arb(weight) / 6 for _, weight in GAUSS])][0] * arb(3).sqrt()
+        if symbol.name.endswith("#noise"):  # mean 0 and variance 1, and nothing else special
+            low, high = weights = self.weights(cell[0], 2)
+            return (low / high).sqrt() if self._outcome(cell, weights) else -(high / low).sqrt()
+        independent = "independent" in self.frame.options
+        source = (cell[0], cell[1][: max(len(symbol.args), 1)]) if independent else "all"
+        identical = independent and "identical" in self.frame.options
+        law = (cell[0], cell[1][1:] and (0, *cell[1][1:])) if identical else cell
+        count = 2 + (not cell[1]) if independent else OUTCOMES
+        weights = self.problem.remember((self.number, cell[0] if identical else source), lambda: self.weights(cell[0] if identical else source, count))
+        outcome = self._outcome(source, weights)
+        if symbol.name in self.problem.conditioning:  # it must not reveal the whole outcome
+            outcome %= 2
+        value = self._draw(symbol, law, (symbol.name, outcome))
+        domain = self.problem.domain(symbol.name)
+        if domain and domain.kind == "zero-mean":
+            for other, weight in enumerate(weights):
+                value -= weight * self._draw(symbol, law, (symbol.name, other))
+        return value
+
+    def smooth(self, arguments: Sequence[Ball], *key: Hashable) -> Ball:
+        """A random smooth function of any number of arguments, with no symmetry."""
+        line, wave = self.between(-1, 1, "level", *key), self.between(0, 6, "phase", *key)
+        for at, argument in enumerate(arguments):
+            line += self.between(-0.6, 0.6, "slope", at, *key) * argument
+            wave += self.between(0.4, 1.3, "pace", at, *key) * argument
+        return line + wave.sin()
+
+    def unknown(self, name: str, arguments: Sequence[Ball], *key: Hashable) -> Ball:
+        """The value of a function that the page does not define."""
+        raw = self.smooth(arguments, name, *key)
+        domain = self.problem.domain(name)
+        if domain and domain.members:
+            return arb(domain.members[int(float(raw.mid()) * 1000) % len(domain.members)])
+        if self.style == "signed" and not (domain and domain.low == 0):
+            return raw
+        squashed = ONE / (1 + (-raw).exp())
+        return squashed if self.style == "unit" or (domain and domain.high == 1) else 3 * squashed
+
+
+STRUCTURES: dict[str, Callable[[World, Term, str, Index, Index], Ball]] = {
+    **dict.fromkeys(SQUARE, World._symmetric),
+    **dict.fromkeys(("simplex", "centred", "one-hot", "normalised"), World._scaled),
+    **dict.fromkeys(("orthogonal", "idempotent"), World._projected),
+}
