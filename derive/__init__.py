@@ -22,6 +22,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "formulas":
         return import_module("derive.formulas")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("derive-check")
     if name not in _HOMES:
         raise AttributeError(f"module 'derive' has no attribute {name!r}")
     return getattr(import_module(f"derive.{_HOMES[name]}"), name)

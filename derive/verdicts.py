@@ -76,6 +76,11 @@ class Step:
     curve: Curve | None = None
     repair: Repair | None = None
     suggestion: str = ""  # the annotation that would settle an open step
+    known: bool = False  # a baseline lists it, so it fails no run
+
+    def fails(self, strict: bool = False) -> bool:
+        failing = (Verdict.REFUTED, Verdict.OPEN, Verdict.UNREAD) if strict else (Verdict.REFUTED,)
+        return self.verdict in failing and not self.known
 
     @property
     def place(self) -> str:
@@ -110,5 +115,4 @@ class Report:
 
     def status(self, strict: bool = False) -> int:
         """The exit status: 2 for a fault, 1 for a step that fails, else 0."""
-        failing = {Verdict.REFUTED, Verdict.OPEN, Verdict.UNREAD} if strict else {Verdict.REFUTED}
-        return 2 if self.faults else int(any(step.verdict in failing for step in self.steps))
+        return 2 if self.faults else int(any(step.fails(strict) for step in self.steps))

@@ -6,17 +6,11 @@ from pathlib import Path
 from derive.documents.latex import LatexReader
 from derive.documents.markdown import read_markdown
 from derive.documents.passages import Annotation, Document, Prose
-from derive.documents.project import Project
+from derive.documents.project import FORMATS, Project
 from derive.limits import LimitError
 from derive.notation.macros import Macros
 from derive.notation.tokens import tokenize
-from derive.source import Source, SourceError, read_text
-
-FORMATS = {
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".qmd", ".rmd"), "markdown"),
-    **dict.fromkeys((".tex", ".ltx", ".latex"), "latex"),
-    ".ipynb": "notebook",
-}
+from derive.source import Source, SourceError
 
 
 def format_of(text: str, path: Path | None = None) -> str:
@@ -36,7 +30,7 @@ def read_document(text: str, name: str, format: str, project: Project, path: Pat
         for macro_file in project.macro_files:
             if not project.holds(macro_file):
                 raise SourceError(f"the macro file {macro_file.name} lies outside the project")
-            macros.learn(_macro_text(macro_file))
+            macros.learn(_macro_text(project, macro_file))
         macros.learn(project.macros)
         standing = [
             Annotation(Source("[tool.derive]", note), 0, macros.expand(tokenize(note)))
@@ -56,9 +50,9 @@ def read_document(text: str, name: str, format: str, project: Project, path: Pat
     return document
 
 
-def _macro_text(path: Path) -> str:
+def _macro_text(project: Project, path: Path) -> str:
     try:
-        return read_text(path)
+        return project.read(path)
     except SourceError as error:
         raise SourceError(f"the macro file {path.name}: {error}") from error
 

@@ -10,7 +10,7 @@ from derive.limits import LimitError
 from derive.notation.macros import Macros
 from derive.notation.tokens import Stream, Token, spell, tokenize
 from derive.notation.vocabulary import ALIGNMENTS
-from derive.source import Source, SourceError, read_text
+from derive.source import Source, SourceError
 from derive.verdicts import Fault
 
 CLOSING = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
@@ -55,19 +55,15 @@ class LatexReader:
         """Take the macros of a file's preamble, and none of its text."""
         outer = self.document, self.words
         self.document, self.words = Document(faults=self.document.faults), []
-        self.scan(Source(str(path), read_text(path).partition(r"\begin{document}")[0]))
+        self.scan(Source(str(path), self.project.read(path).partition(r"\begin{document}")[0]))
         self.document, self.words = outer
 
     def root_file(self, path: Path) -> Path | None:
         """The document, in this folder or one above, that brings this file in."""
         mention = re.compile(rf"\\(input|include|subfile)\{{(.*/)?{re.escape(path.stem)}(\.tex)?\}}")
         for folder in filter(self.project.holds, path.resolve().parents):
-            for candidate in filter(self.project.holds, sorted(folder.glob("*.tex"))):
-                try:
-                    text = read_text(candidate)
-                except SourceError:
-                    continue
-                if r"\documentclass" in text and mention.search(text):
+            for candidate, text in self.project.roots(folder):
+                if mention.search(text):
                     return candidate
         return None
 
@@ -168,7 +164,7 @@ class LatexReader:
     def bring_in(self, source: Source, token: Token, name: str) -> None:
         endings = (".sty",) if token.text in PACKAGES else (".tex", "")
         candidates = (folder / (name + ending) for folder in self.folders for ending in endings)
-        path = next((path for path in candidates if name and _is_file(path)), None)
+        path = next((path for path in candidates if name and self.project.has(path)), None)
         if path is None:  # a package of the TeX installation, or a file that is generated
             return
         if not self.project.holds(path):
@@ -182,7 +178,7 @@ class LatexReader:
             self.open_files.append(path.resolve())
             self.folders.append(path.parent)
             try:
-                self.scan(Source(str(path), read_text(path)))
+                self.scan(Source(str(path), self.project.read(path)))
             except SourceError as error:
                 self.fault(source, token, f"{name}: {error}")
             self.macros.call = (-1, 0)
@@ -195,10 +191,3 @@ class LatexReader:
     def flush(self) -> None:
         self.document.passages.append(Prose("".join(self.words)))
         self.words = []
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a name too long for the file system
-        return False

@@ -20,4 +20,6 @@ def step_record(step: Step) -> dict[str, Any]:
 
 def as_json(report: Report) -> str:
     steps, faults = [step_record(step) for step in report.steps], [asdict(fault) for fault in report.faults]
-    return json.dumps({"version": VERSION, "summary": report.summary, "steps": steps, "faults": faults}) + "\n"
+    return (
+        json.dumps({"version": VERSION, "summary": report.summary, "steps": steps, "faults": faults}) + "\n"
+    )

@@ -1,0 +1,112 @@
+"""Check many documents, and join their reports into one that is the same however the work was shared."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from derive.checking.cache import Cache
+from derive.checking.gathering import gather
+from derive.checking.single import Checked, Job, run_guarded
+from derive.verdicts import Fault, Report, Step
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]  # documents done, of how many
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Documents, each with its own result."""
+
+    entries: Sequence[Job | Fault]
+    results: Sequence[Checked]
+
+    @cached_property
+    def shares(self) -> list[tuple[Job, tuple[Step, ...]]]:
+        """Each document, and the steps that are reported from it.
+
+        A file that another brings in is judged as a part of the largest such, as its readers meet it.
+        """
+        real = cache(os.path.realpath)
+        pairs = zip(self.entries, self.results, strict=True)
+        found = [(job, checked.report.steps) for job, checked in pairs if isinstance(job, Job)]
+        given = {real(job.name): job.name for job, _ in found}
+        owners: dict[str, Job] = {}
+        for job, steps in sorted(found, key=lambda pair: (-len(pair[1]), _is_alone(*pair))):
+            for step in steps:
+                owners.setdefault(real(step.file), job)
+
+        def named(step: Step) -> Step:
+            name = given.get(real(step.file), step.file)
+            return step if name == step.file else replace(step, file=name)
+
+        return [(job, tuple(named(s) for s in steps if owners[real(s.file)] is job)) for job, steps in found]
+
+    @cached_property
+    def report(self) -> Report:
+        faults: dict[tuple[str, str], Fault] = {}
+        for checked in self.results:
+            for fault in checked.report.faults:
+                faults.setdefault((os.path.realpath(fault.file), fault.message), fault)
+        return Report(tuple(step for _, steps in self.shares for step in steps), tuple(faults.values()))
+
+
+def _is_alone(job: Job, steps: Sequence[Step]) -> bool:
+    return all(step.file == job.name for step in steps)
+
+
+def check(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    seed: int = 0,
+    jobs: int = 1,
+    executor: "Executor | None" = None,
+    cache: bool = False,
+) -> Report:
+    """Check files and folders, in `jobs` processes or on any `concurrent.futures` executor."""
+    if jobs < 1:
+        raise ValueError("jobs must be at least 1")
+    names = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    return survey(list(gather(names, seed)), jobs, executor, Cache() if cache else None).report
+
+
+def survey(
+    entries: Sequence[Job | Fault],
+    jobs: int = 1,
+    executor: "Executor | None" = None,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+) -> Survey:
+    results: dict[int, Checked] = {}
+    pending: dict[int, Job] = {}
+    for number, entry in enumerate(entries):
+        if isinstance(entry, Fault):
+            results[number] = Checked(Report(faults=(entry,)))
+        elif cache and (kept := cache.load(entry)):
+            results[number] = kept
+        else:
+            pending[number] = entry
+    if pending:
+        for number, checked in _run_all(pending, jobs, executor):
+            results[number] = checked
+            if cache:
+                cache.store(pending[number], checked)
+            if progress:
+                progress(len(results), len(entries))
+        if cache:
+            cache.prune()
+    return Survey(entries, [results[number] for number in range(len(entries))])
+
+
+def _run_all(
+    pending: Mapping[int, Job], jobs: int, executor: "Executor | None"
+) -> Iterator[tuple[int, Checked]]:
+    if executor is None and min(jobs, len(pending)) == 1:
+        return ((number, run_guarded(job)) for number, job in pending.items())
+    from derive.checking import workers
+
+    return workers.on_executor(pending, executor, jobs) if executor else workers.on_processes(pending, jobs)

@@ -1,0 +1,62 @@
+"""The words that every kind of report shares."""
+
+import re
+from collections.abc import Iterator
+
+from derive.verdicts import Counterexample, Report, Step, Verdict
+
+# What a terminal or a CI runner would obey: control characters, the marks that reorder text, and the
+# openings of `##[error]`, `##vso[...]` and `::error::`.
+COMMANDS = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    r"|#(?=#(?:vso)?\[[\w.-]+[ \]])|^(\s*):(?=:[\w-]+(?: .*)?::)"
+)
+
+
+def defused(line: str) -> str:
+    """A line with each command shown as one replacement character, so that columns stay."""
+    return COMMANDS.sub(lambda match: (match[1] or "") + "\ufffd", line)
+
+
+def harmless(text: str) -> str:
+    """Any text as one defused line."""
+    return defused(text.replace("\t", " ").replace("\n", " "))
+
+
+def is_named(value: str) -> bool:
+    """Whether a value is a description, such as "a random smooth function", and no number."""
+    return value.startswith("a ")
+
+
+def describe(example: Counterexample) -> str:
+    values = ", ".join(f"{name} {'is' if is_named(v) else '='} {v}" for name, v in example.values.items())
+    sides = f"the left side is {example.left} and the right side {example.right}"
+    return f"at {values} {sides}" if values else sides
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def summary(report: Report) -> str:
+    counts = report.summary
+    return f"{counted(counts['steps'], 'step')}: " + ", ".join(f"{counts[v]} {v}" for v in Verdict)
+
+
+def notes(step: Step) -> Iterator[str]:
+    """What is said of a step after its reason."""
+    if step.counterexample:
+        yield describe(step.counterexample)
+    if step.reading:
+        yield f"read as {step.reading}"
+    yield from (f"using {premise}" for premise in step.premises)
+    if step.assumes:
+        yield f"assuming {', '.join(step.assumes)}"
+    if step.suggestion:
+        yield f"to settle it, annotate `{step.suggestion}`"
+
+
+def message(step: Step) -> str:
+    """A step's finding where its source is already on view: in an editor, or on a pull request."""
+    repair = [step.repair.description] if step.repair else []
+    return "\n".join(map(harmless, [f"{step.verdict}: {step.reason}", *repair, *notes(step)]))
