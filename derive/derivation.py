@@ -136,7 +136,9 @@ class Derivation:
                 raise ValueError(f"the meaning of {name} does not appear in {side}")
         return self.equals(algebra.tidy(plain(side)), reason)
 
-    def expand_to_second_order(self, x: Expr, at: Expr) -> Self:
+    # Computed steps that begin a chain
+
+    def expand_to_second_order(self, x: Expr, at: Expr, note: str = "") -> Self:
         """Taylor's expansion in a scalar or vector x, first in derivatives and then worked out."""
         f, at = self._last(), as_side(at)
         step = add(x, multiply(sp.S(-1), at)) if is_matrix(x) else x if at == 0 else Terms(x, -at)
@@ -153,9 +155,8 @@ class Derivation:
         curvature = Hessian(f, x) if is_matrix(x) else sp.Derivative(f, x, 2)
         indicated = [nodes.at(order, x, at) for order in (f, slope, curvature)]
         worked = [algebra.tidy(self._evaluated(term, x)) for term in indicated]
-        return self.approximately(series(*indicated), "Taylor", (x, at)).equals(series(*worked), "evaluate")
-
-    # Computed steps that begin a chain
+        polynomial = self._follow(series(*indicated), note).equals(series(*worked), "evaluate")
+        return polynomial._follow(self._subject(), "").approximately(series(*worked), "Taylor", (x, at))
 
     def differentiate(self, x: Expr, note: str = "") -> Self:
         """The derivative in a scalar symbol, or in an entry such as z[j]."""

@@ -97,7 +97,9 @@ def logistic_weight() -> Derivation:
         .start(0, "It is bounded:", aside=True)
         .less_than(W)
         .less_than(1)
-        .start(at(W, z, -s), "A mistake has the margin $-s$ for some non-negative $s$, and", aside=True)
+        .start(
+            at(W, z, -s), "A misclassified example has a margin $-s$ that is not positive, and", aside=True
+        )
         .equals(Sigmoid(s))
         .at_least(sp.S.Half)
     )
@@ -157,7 +159,9 @@ def exponential_curvature() -> Derivation:
 def vote() -> Derivation:
     """The vote that minimises the exponential loss. It is infinite for a perfect learner."""
     best = sp.log(Factors(1 - epsilon, 1 / epsilon)) / 2
-    note = r"The learner is wrong on a share $\epsilon$ of the weight, so with the vote $\alpha$ the loss is"
+    note = (
+        r"The learner misclassifies a share $\epsilon$ of the weight, so with the vote $\alpha$ the loss is"
+    )
     return (
         Derivation()
         .define(Z, Terms(Factors(1 - epsilon, sp.exp(-alpha)), epsilon * sp.exp(alpha)), note)

@@ -57,14 +57,11 @@ def sigmoid_slope() -> Derivation:
 def decision_rule() -> Derivation:
     """1 if class 1 is the more probable, and 0 if not. The boundary is a hyperplane."""
     score, chance = Dot(w, x), Sigmoid(Dot(w, x))
-    likelier, positive = sp.Gt(chance, 1 - chance, evaluate=False), sp.Gt(score, 0)
     return (
-        Derivation(likelier)
-        .iff(sp.Gt(chance, sp.S.Half))
-        .iff(sp.Lt(sp.exp(-score), 1))
-        .iff(positive, "take logs")
-        .start(Indicator(likelier), "So the predicted label is")
-        .equals(Indicator(positive))
+        Derivation(Indicator(sp.Gt(chance, 1 - chance, evaluate=False)))
+        .equals(Indicator(sp.Gt(chance, sp.S.Half)))
+        .equals(Indicator(sp.Lt(sp.exp(-score), 1)), "invert")
+        .equals(Indicator(sp.Gt(score, 0)), "take logs")
     )
 
 

@@ -136,7 +136,8 @@ def textbook(x: Expr) -> str | None:
             rows = r" \\ ".join(" & ".join(map(latex, row)) for row in x.blocks.tolist())
             return rf"\begin{{bmatrix}} {rows} \end{{bmatrix}}"
         case At() | MatrixAt():
-            return rf"\left. {marked(x.args[0])} \right|_{{{marked(x.args[1])} = {marked(x.args[2])}}}"
+            # On the page `\left.` is invisible, so only brackets show how far back the bar reaches.
+            return rf"\left. {base(x.args[0])} \right|_{{{marked(x.args[1])} = {marked(x.args[2])}}}"
         case _ if isinstance(x, OPERATORS):
             return operator(x)
     return None

@@ -148,3 +148,11 @@ MISTAKES = [
 def test_a_mistake_is_named(mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mistake()
+
+
+def test_a_step_is_checked_whether_it_is_sympy_or_latex():
+    for right, slip in ((x**2 + 2 * x + 1, x**2 - 2 * x + 1), ("x^2 + 2x + 1", "x^2 - 2x + 1")):
+        (good,), (bad,) = (Derivation((x + 1) ** 2).equals(side).check().steps for side in (right, slip))
+        assert good.verdict.passed
+        assert bad.verdict == "refuted"
+        assert bad.counterexample
