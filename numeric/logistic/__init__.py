@@ -18,6 +18,7 @@ from numeric.logistic.solver import MOST_PARAMETERS, minimise
 
 __all__ = ["LogisticRegression", "SeparableError", "Summary"]
 
+_FULL = 1 / 3  # A sparse matrix this full is faster as an array, and at most twice the size.
 _FAR_FROM_ZERO = 100  # Standard deviations. Further out, a column is centred so that no digits are lost.
 
 
@@ -69,15 +70,14 @@ class LogisticRegression(Classifier):
         problem, origin = self._problem(X, self._learn_classes(y, X.shape[0]))
         if np.isinf(self.C):
             names = getattr(self, "feature_names_in_", range(X.shape[1]))
-            theta, self.n_iter_, converged = maximum_likelihood(
-                problem, self.tol, self.max_iter, progress, names
-            )
+            solution = maximum_likelihood(problem, self.tol, self.max_iter, progress, names)
         else:
-            theta, self.n_iter_, converged = minimise(problem, self.tol, self.max_iter, progress)
-        if not converged:
+            solution = minimise(problem, self.tol, self.max_iter, progress)
+        if not solution.converged:
             message = f"the weights had not settled after {self.max_iter} steps; raise max_iter or lower C"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        weights = problem.contrasts @ theta
+        self.n_iter_ = solution.iterations
+        weights = problem.contrasts @ solution.theta
         self.coef_ = weights[:, : X.shape[1]]
         self.intercept_ = (
             weights[:, -1] - self.coef_ @ origin if self.fit_intercept else np.zeros(len(weights))
@@ -104,12 +104,12 @@ class LogisticRegression(Classifier):
             )
         weights = np.column_stack([self.coef_, self.intercept_ + self.coef_ @ origin])
         point = problem.at(problem.contrasts.T @ weights[:, :width])
-        step = cho_solve(cho_factor(problem.hessian(point)), point.gradient.ravel())
+        step = cho_solve(_factor(problem.hessian(point)), point.gradient.ravel())
         if step @ point.gradient.ravel() > parameters * max(1e-2, 100 * self.tol) ** 2:
             raise ValueError("the weights are not the optimum for X and y; pass the data given to `fit`")
         # One more Newton step makes the weights exact to rounding, which the determinant needs.
         point = problem.at(point.theta - step.reshape(problem.shape))
-        factor = cho_factor(problem.hessian(point))
+        factor = _factor(problem.hessian(point))
         covariance = cho_solve(factor, np.eye(parameters)).reshape(contrasts, width, contrasts, width)
         log_likelihood = problem.log_likelihood(point)
         prior_peak = 0 if np.isinf(self.C) else contrasts * d * formulas.weight_log_prior(0, self.C)
@@ -127,6 +127,8 @@ class LogisticRegression(Classifier):
 
     def _problem(self, X: Any, codes: Integers) -> tuple[Problem, Floats]:
         """The problem to solve, and the origin from which it measures the features."""
+        if sparse.issparse(X) and X.nnz > _FULL * X.shape[0] * X.shape[1]:
+            X = X.toarray()
         origin = np.zeros(X.shape[1])
         if self.fit_intercept and not sparse.issparse(X):
             some = X[:: 1 + len(X) // 64]
@@ -135,3 +137,10 @@ class LogisticRegression(Classifier):
                 origin = some[0] * far
                 X = X - origin
         return Problem(X, codes, len(self.classes_), float(self.C), bool(self.fit_intercept)), origin
+
+
+def _factor(hessian: Floats) -> Any:
+    try:
+        return cho_factor(hessian)
+    except np.linalg.LinAlgError:
+        raise ValueError("the Hessian is singular to rounding; scale the features or lower C") from None

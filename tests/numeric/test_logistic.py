@@ -30,6 +30,7 @@ def assert_matches_scikit_learn(X, y, atol, **options):
 @pytest.mark.parametrize("options", [{"C": 0.01}, {"C": 100}, {"fit_intercept": False}])
 def test_weights_match_scikit_learn(form, classes, options):
     X, y = examples(400, 6, classes)
+    X[X < 2] = 0
     assert_matches_scikit_learn(form(X), y, 1e-6 if form is np.asarray else 1e-5, **options)
 
 
@@ -51,6 +52,14 @@ def test_wide_sparse_data(classes):
 @pytest.mark.parametrize("load", [datasets.load_breast_cancer, datasets.load_wine, datasets.load_digits])
 def test_real_data_in_its_own_units(load):
     assert_matches_scikit_learn(*load(return_X_y=True), 1e-4)
+
+
+def test_few_rows_of_wild_features_reach_the_optimum():
+    rng = np.random.default_rng(0)
+    X, y = rng.standard_cauchy((8, 150)) * 10 ** rng.uniform(-4, 5, 150), np.arange(8) % 3
+    model = LogisticRegression(1e4).fit(X, y)
+    assert -1e-8 < model.predict_log_proba(X)[range(8), y].sum() <= 0
+    assert model.score(X, y) == 1
 
 
 def test_an_offset_changes_only_the_intercept():
