@@ -293,8 +293,10 @@ class Derivation:
         return self.start(head, note, aside=self._chain().aside)
 
     def _step(self, relation: str, side: Side, reason: str, limit: tuple[Expr, Expr] | None = None) -> Self:
-        chain = self._chain()
-        longer = replace(chain, links=(*chain.links, Link(relation, as_side(side), reason, limit)))
+        chain, side = self._chain(), as_side(side)
+        if relation == "=" and chain.links and page.typeset(side) == page.typeset(chain.sides[-1]):
+            return self  # a computed step has already arrived there
+        longer = replace(chain, links=(*chain.links, Link(relation, side, reason, limit)))
         return replace(self, chains=(*self.chains[:-1], longer))
 
     def _last(self, relation: bool = False) -> Expr:

@@ -43,6 +43,11 @@ def test_steps_do_not_change_the_derivation_that_they_extend():
     assert (begun.equals(y).result, begun.result) == (y, x)
 
 
+def test_a_row_is_not_repeated():
+    computed = Derivation(x**2).differentiate(x)
+    assert computed.equals(2 * x) == computed
+
+
 def test_an_aside_leaves_the_result():
     assert Derivation(x).equals(y).start(a, aside=True).greater_than(0).result == y
 
