@@ -31,14 +31,18 @@ class Table:
 
     def is_text(self, j: int) -> bool:
         """Whether column j holds mostly words or dates."""
-        cells = [] if self.lines is None else [cell for cell in self.columns[j] if not is_missing(cell)]
+        cells = (
+            [] if _is_array(self.columns[j]) else [cell for cell in self.columns[j] if not is_missing(cell)]
+        )
         sample = cells[:: 1 + len(cells) // 1000]
         return 2 * sum(map(is_numeral, sample)) < len(sample)
 
     def numbers(self, chosen: Sequence[int]) -> Floats:
         matrix = np.empty((len(self.columns[0]), len(chosen)))
         for k, j in enumerate(chosen):
-            matrix[:, k] = self.columns[j] if self.lines is None else to_floats(self.columns[j], self.decimal)
+            matrix[:, k] = (
+                self.columns[j] if _is_array(self.columns[j]) else to_floats(self.columns[j], self.decimal)
+            )
         for i, k in np.argwhere(~np.isfinite(matrix))[:1]:
             raise self._bad_cell(i, chosen[k])
         return matrix
@@ -72,6 +76,10 @@ class Table:
         else:
             cause = f"{cell!r} is not a finite number"
         return ValueError(f"{self._place(i, j)}: {cause}")
+
+
+def _is_array(column: Any) -> bool:
+    return isinstance(column, np.ndarray)
 
 
 def numbered(width: int) -> list[str]:

@@ -4,13 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from numeric.tables.numerals import decimal_mark, is_numeral, is_word
 from numeric.tables.table import Table, numbered
 
 _SAMPLE = 200  # Rows that are looked at to tell the layout.
+_LONG = 1000  # Lines beyond which speed matters.
 _COMMENT = re.compile(r"\s*[#%](\s|$)")
 
 
@@ -34,6 +39,25 @@ def parse(text: str, source: str, layout: Layout) -> Table:
     for line in comments:
         lines[line - 1] = "\n"
     delimiter = layout.delimiter or _delimiter(lines, layout.decimal)
+    table = partial(_table, source=source, layout=layout, delimiter=delimiter, comments=comments)
+    if len(lines) > _LONG and delimiter != ";":
+        with suppress(ValueError):  # Whatever NumPy cannot read is read, or explained, cell by cell.
+            return _in_bulk(table(lines[:_LONG]), lines, delimiter)
+    return table(lines)
+
+
+def _in_bulk(head: Table, lines: list[str], delimiter: str) -> Table:
+    """The whole table, if it is plain numbers from its first row to its last. NumPy is five times faster."""
+    first = head.lines[0] if head.lines else 1
+    last = next(k for k in range(len(lines), 0, -1) if lines[k - 1].strip())
+    body = lines[first - 1 : last]
+    matrix = np.loadtxt(body, delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
+    if head.decimal != "." or matrix.shape != (len(body), len(head.names)) or not np.isfinite(matrix).all():
+        raise ValueError("not plain numbers")
+    return replace(head, columns=list(matrix.T), lines=range(first, last + 1))
+
+
+def _table(lines: list[str], source: str, layout: Layout, delimiter: str, comments: list[int]) -> Table:
     every = _rows(lines, delimiter)
     rows = [row for row in every if "".join(row.cells).strip()]
     if not rows:

@@ -135,6 +135,17 @@ def test_options_settle_doubts(read, content, options, values):
     assert numbers(read(content, **options)) == values
 
 
+@pytest.mark.parametrize("mark", [",", "\t", "  "])
+def test_a_long_table_reads_as_a_short_one_does(read, mark):
+    text = ("Results\n" + CLEAN + BARE * 500).replace(",", mark)
+    table = read(text + "\n")
+    assert (table.names, numbers(table), table.lines[-1]) == (["x", "y"], VALUES * 501, 1505)
+    assert read(f"{text}\n−1{mark}2\n").notes[-1] == "skipped as empty: line 1506"
+    for row, message in ((f"1{mark}nan", "line 1506, column 2"), ("1", "line 1506 has 1 value")):
+        with pytest.raises(ValueError, match=message):
+            numbers(read(text + row))
+
+
 def test_labels(read):
     table = read("x,word,sign,mixed\n0.5,not spam,+1,1\n1.5, spam ,−1,one\n2.5,spam,1.0,0\n")
     assert table.labels(1).tolist() == ["not spam", "spam", "spam"]
