@@ -2,14 +2,14 @@
 
 from contextlib import ExitStack
 
-from flint import arb
+from flint import arb, ctx
 
 from derive.terms.tree import Term, family
 from derive.worlds import values
 from derive.worlds.values import ZERO, Ball, BeyondError, DivergenceError, UndefinedError, Value
 from derive.worlds.world import World
 
-STEP = arb(2) ** -48  # a central difference is then good to 28 digits
+STEP_SHARE = 0.15  # of the precision's bits: at the usual 320, a central difference is good to 28 digits
 PROBES = 24  # points at which two objectives must rank alike to have the same maximiser
 SERIES_TERMS = 400
 
@@ -20,14 +20,15 @@ def derivative(term: Term, world: World) -> Value:
     before = world.shifts, world.varying
     world.varying |= {family(variable.name)}
     world.inexact = True
+    width = arb(2) ** -round(STEP_SHARE * ctx.prec)
     slopes = []
     try:
         for cell in cells:
             ends = []
-            for step in (STEP, -STEP):
+            for step in (width, -width):
                 world.shifts = {**before[0], cell: before[0].get(cell, ZERO) + step}
                 ends.append(world.value(body))
-            slopes.append(values.minus(*ends) / (2 * STEP))
+            slopes.append(values.minus(*ends) / (2 * width))
             world.spend(1)
     finally:
         world.shifts, world.varying = before
