@@ -87,6 +87,11 @@ class Step:
         cell = f":cell {self.cell}" if self.cell else ""
         return f"{self.file}{cell}:{self.line}:{self.column}"
 
+    def _repr_markdown_(self) -> str:
+        from derive.reports.notebook import step_markdown  # Jupyter asks the value itself, so this looks up
+
+        return step_markdown(self)
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -116,3 +121,8 @@ class Report:
     def status(self, strict: bool = False) -> int:
         """The exit status: 2 for a fault, 1 for a step that fails, else 0."""
         return 2 if self.faults else int(any(step.fails(strict) for step in self.steps))
+
+    def _repr_markdown_(self) -> str:
+        from derive.reports.notebook import report_markdown
+
+        return report_markdown(self)

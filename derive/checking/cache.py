@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from derive.checking.single import Checked, Job
+from derive.documents.project import Project
 from derive.saving import save
 from derive.verdicts import Counterexample, Curve, Edit, Fault, Repair, Report, Step, Verdict
 
@@ -44,11 +45,24 @@ def engine_version() -> str:
 
 
 @dataclass
+class States:
+    """The state of each path, taken once: the chapters of a book share their root and their macros."""
+
+    taken: dict[tuple[Path, Path], str] = field(default_factory=dict)
+
+    def stand(self, project: Project, consulted: dict[Path, str]) -> bool:
+        for path in consulted:
+            if (project.root, path) not in self.taken:
+                self.taken[project.root, path] = project.state(path)
+        return all(self.taken[project.root, path] == state for path, state in consulted.items())
+
+
+@dataclass
 class Cache:
     """The cache during one run."""
 
     folder: Path = field(default_factory=lambda: cache_folder() / "reports")
-    states: dict[tuple[Path, Path], str] = field(default_factory=dict)  # chapters share their root and macros
+    states: States = field(default_factory=States)
 
     def load(self, job: Job) -> Checked | None:
         try:
@@ -58,7 +72,7 @@ class Cache:
                 return None
             record = json.loads(body)
             consulted = {Path(name): state for name, state in record["consulted"].items()}
-            if any(self._state(job, path) != state for path, state in consulted.items()):
+            if not self.states.stand(job.project, consulted):
                 return None
             report = Report(tuple(map(_step, record["steps"])), tuple(Fault(**f) for f in record["faults"]))
         except (OSError, ValueError, LookupError, TypeError):
@@ -71,7 +85,7 @@ class Cache:
         report = checked.report
         if report.faults and not report.steps:  # it was not checked, and the cause may pass
             return
-        if any(job.project.state(path) != state for path, state in checked.consulted.items()):
+        if not States().stand(job.project, checked.consulted):  # a file changed under the check
             return
         record = vars(report) | {"consulted": {str(path): state for path, state in checked.consulted.items()}}
         body = json.dumps(record, default=vars, separators=(",", ":")).encode()
@@ -89,11 +103,6 @@ class Cache:
     def _entry(self, job: Job) -> Path:
         place = job.path and os.path.realpath(job.path)
         return self.folder / f"{sha256(ascii((engine_version(), place, job)).encode()).hexdigest()}.report"
-
-    def _state(self, job: Job, path: Path) -> str:
-        if (job.project.root, path) not in self.states:
-            self.states[job.project.root, path] = job.project.state(path)
-        return self.states[job.project.root, path]
 
 
 def _checksum(entry: Path, body: bytes) -> bytes:

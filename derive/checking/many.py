@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from derive.checking.cache import Cache
+from derive.checking.cache import Cache, States
 from derive.checking.gathering import gather
 from derive.checking.single import Checked, Job, run_guarded
 from derive.verdicts import Fault, Report, Step
@@ -19,6 +19,13 @@ Progress = Callable[[int, int], None]  # documents done, of how many
 
 
 @dataclass(frozen=True)
+class Share:
+    job: Job
+    report: Report
+    steps: tuple[Step, ...]  # those of its report that no other document's report gives
+
+
+@dataclass(frozen=True)
 class Survey:
     """Documents, each with its own result."""
 
@@ -26,25 +33,28 @@ class Survey:
     results: Sequence[Checked]
 
     @cached_property
-    def shares(self) -> list[tuple[Job, tuple[Step, ...]]]:
-        """Each document, and the steps that are reported from it.
-
-        A file that another brings in is judged as a part of the largest such, as its readers meet it.
-        """
-        real = cache(os.path.realpath)
+    def checked(self) -> list[tuple[Job, Checked]]:
         pairs = zip(self.entries, self.results, strict=True)
-        found = [(job, checked.report.steps) for job, checked in pairs if isinstance(job, Job)]
-        given = {real(job.name): job.name for job, _ in found}
+        return [(job, result) for job, result in pairs if isinstance(job, Job)]
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        """A file that others bring in is reported as a part of the largest, as its readers meet it."""
+        real = cache(os.path.realpath)
+        found = [Share(job, result.report, result.report.steps) for job, result in self.checked]
+        given = {real(share.job.name): share.job.name for share in found}
         owners: dict[str, Job] = {}
-        for job, steps in sorted(found, key=lambda pair: (-len(pair[1]), _is_alone(*pair))):
-            for step in steps:
-                owners.setdefault(real(step.file), job)
+        for share in sorted(found, key=lambda share: (-len(share.steps), _is_alone(share))):
+            for step in share.steps:
+                owners.setdefault(real(step.file), share.job)
 
-        def named(step: Step) -> Step:
-            name = given.get(real(step.file), step.file)
-            return step if name == step.file else replace(step, file=name)
+        def own(share: Share) -> Iterator[Step]:
+            for step in share.steps:
+                if owners[real(step.file)] is share.job:
+                    name = given.get(real(step.file), step.file)
+                    yield step if name == step.file else replace(step, file=name)
 
-        return [(job, tuple(named(s) for s in steps if owners[real(s.file)] is job)) for job, steps in found]
+        return [replace(share, steps=tuple(own(share))) for share in found]
 
     @cached_property
     def report(self) -> Report:
@@ -52,11 +62,16 @@ class Survey:
         for checked in self.results:
             for fault in checked.report.faults:
                 faults.setdefault((os.path.realpath(fault.file), fault.message), fault)
-        return Report(tuple(step for _, steps in self.shares for step in steps), tuple(faults.values()))
+        return Report(tuple(step for share in self.shares for step in share.steps), tuple(faults.values()))
+
+    def is_current(self) -> bool:
+        """Whether every file that the documents brought in, or looked for, is as it was."""
+        states = States()
+        return all(states.stand(job.project, result.consulted) for job, result in self.checked)
 
 
-def _is_alone(job: Job, steps: Sequence[Step]) -> bool:
-    return all(step.file == job.name for step in steps)
+def _is_alone(share: Share) -> bool:
+    return all(step.file == share.job.name for step in share.steps)
 
 
 def check(
@@ -70,7 +85,7 @@ def check(
     """Check files and folders, in `jobs` processes or on any `concurrent.futures` executor."""
     if jobs < 1:
         raise ValueError("jobs must be at least 1")
-    names = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     return survey(list(gather(names, seed)), jobs, executor, Cache() if cache else None).report
 
 

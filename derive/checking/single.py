@@ -37,11 +37,14 @@ class Checked:
     )  # other paths that it rests on, with their states
 
 
+def as_read(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def text_job(
     text: str, format: str | None = None, *, name: str = "<text>", seed: int = 0, path: Path | None = None
 ) -> Job:
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Job(name, text, project_of(path.parent if path else Path.cwd()), path, format, seed)
+    return Job(name, as_read(text), project_of(path.parent if path else Path.cwd()), path, format, seed)
 
 
 def file_job(name: str, seed: int = 0) -> Job:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
-from derive.cli import check, library
+from derive.cli import check, crosscheck, explain, library, lsp
 
-COMMANDS: tuple[ModuleType, ...] = (check, library)
+COMMANDS: tuple[ModuleType, ...] = (check, crosscheck, explain, lsp, library)
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
 

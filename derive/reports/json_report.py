@@ -13,6 +13,8 @@ def step_record(step: Step) -> dict[str, Any]:
     record = asdict(step)
     if step.cell is None:
         del record["cell"]
+    if not step.known:
+        del record["known"]
     for name in ("counterexample", "repair"):
         record[name] = record[name] or {}
     return {name: value for name, value in record.items() if name not in ("excerpt", "curve", "example")}

@@ -5,6 +5,23 @@ from collections.abc import Iterator
 
 from derive.verdicts import Counterexample, Report, Step, Verdict
 
+MEANINGS = {
+    Verdict.PROVED: "Shown symbolically for all values and sizes, and it agrees numerically too.",
+    Verdict.CONFIRMED: "It agrees at high precision in several random instances.",
+    Verdict.GIVEN: "A definition or premise: it adds a fact, and there is nothing to check.",
+    Verdict.OPEN: "It was read, but it does not follow from what is known.",
+    Verdict.UNREAD: "The notation was not understood.",
+    Verdict.REFUTED: "The step is wrong.",
+}
+# Each verdict has a shape of its own, for readers who do not see its colour.
+MARKS = {
+    Verdict.PROVED: "∎",
+    Verdict.CONFIRMED: "✓",
+    Verdict.GIVEN: "○",
+    Verdict.OPEN: "?",
+    Verdict.UNREAD: "…",
+    Verdict.REFUTED: "✗",
+}
 # What a terminal or a CI runner would obey: control characters, the marks that reorder text, and the
 # openings of `##[error]`, `##vso[...]` and `::error::`.
 COMMANDS = re.compile(
@@ -28,8 +45,12 @@ def is_named(value: str) -> bool:
     return value.startswith("a ")
 
 
+def assignments(example: Counterexample) -> list[str]:
+    return [f"{name} {'is' if is_named(value) else '='} {value}" for name, value in example.values.items()]
+
+
 def describe(example: Counterexample) -> str:
-    values = ", ".join(f"{name} {'is' if is_named(v) else '='} {v}" for name, v in example.values.items())
+    values = ", ".join(assignments(example))
     sides = f"the left side is {example.left} and the right side {example.right}"
     return f"at {values} {sides}" if values else sides
 
