@@ -7,15 +7,27 @@ if TYPE_CHECKING:
     from derive import formulas
     from derive.checking import check, check_step, check_text
     from derive.derivation import Derivation
+    from derive.implementations.crosscheck import crosscheck
     from derive.verdicts import Report, Step, Verdict
 
-__all__ = ["Derivation", "Report", "Step", "Verdict", "check", "check_step", "check_text", "formulas"]
+__all__ = [
+    "Derivation",
+    "Report",
+    "Step",
+    "Verdict",
+    "check",
+    "check_step",
+    "check_text",
+    "crosscheck",
+    "formulas",
+]
 
 # Each name is imported when first used, so that checking a page never pays for SymPy.
 _HOMES = {
     **dict.fromkeys(("check", "check_step", "check_text"), "checking"),
     **dict.fromkeys(("Report", "Step", "Verdict"), "verdicts"),
     "Derivation": "derivation",
+    "crosscheck": "implementations.crosscheck",
 }
 
 

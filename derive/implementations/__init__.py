@@ -1,0 +1,1 @@
+"""Cross-checking code against a formula."""

@@ -1,0 +1,189 @@
+"""Call a NumPy, PyTorch or JAX function, and see what it does."""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from derive.implementations.arguments import Argument, Array, Input
+from derive.implementations.floats import FORMATS, Format
+from derive.implementations.results import Symptom
+
+
+@dataclass(frozen=True)
+class Library:
+    preamble: tuple[str, ...]  # of code that repeats a call
+    wrapping: str  # how that code makes an argument of a NumPy value
+    wrap: Callable[[Array], Any]
+    working_in: Callable[[str], AbstractContextManager[Any]]
+
+
+@contextmanager
+def _torch_default(dtype: str) -> Iterator[None]:
+    """Constants that the function makes for itself must be as precise as its arguments."""
+    torch = import_module("torch")
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(getattr(torch, dtype))
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+def _jax_default(dtype: str) -> Any:
+    jax = import_module("jax")
+    return (jax if hasattr(jax, "enable_x64") else import_module("jax.experimental")).enable_x64(
+        dtype == "float64"
+    )
+
+
+LIBRARIES = {
+    "numpy": Library((), "{}", lambda a: a if a.ndim else a[()], lambda _: nullcontext()),
+    "torch": Library(
+        ("import torch", "torch.set_default_dtype(torch.{dtype})"),
+        "torch.tensor({})",
+        lambda a: import_module("torch").from_numpy(a),
+        _torch_default,
+    ),
+    "jax": Library(
+        ("import jax", 'jax.config.update("jax_enable_x64", {double})'),
+        "jax.numpy.asarray({})",
+        lambda a: import_module("jax.numpy").asarray(a),
+        _jax_default,
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    value: Array | None = None  # as float64
+    symptom: Symptom | None = None
+    complaint: str = ""
+    overflowed: bool = False  # or underflowed, as far as NumPy or Python tells
+    dtype: str = ""
+    library: str = ""  # that the result came from
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A function, and how it is to be called."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Argument, ...]
+    library: str
+    format: Format
+
+    @cached_property
+    def keywords(self) -> list[str]:
+        return [p.name for p in parameters(self.function) if p.kind is p.KEYWORD_ONLY]
+
+    def typed(self, argument: Argument, value: Array) -> Any:
+        """A copy of the value, as NumPy code expects it."""
+        if argument.kind in ("size", "count", "index") and not value.ndim:
+            return int(value)
+        return np.array(value, np.int64 if argument.kind == "index" else self.format.name)
+
+    def __call__(self, given: Input) -> Call:
+        library, flags = LIBRARIES[self.library], []
+        with library.working_in(self.format.name), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            copies = {a.name: self.typed(a, given.values[a.name]) for a in self.arguments}
+            passed = {name: v if isinstance(v, int) else library.wrap(v) for name, v in copies.items()}
+            named = {name: passed.pop(name) for name in self.keywords if name in passed}
+            try:
+                with np.errstate(all="ignore", over="call", under="call", call=lambda *_: flags.append(True)):
+                    result = self.function(*passed.values(), **named)
+            except Exception as error:  # whatever the function raises is a finding about it
+                said = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}".removesuffix(
+                    ": "
+                )
+                return Call(
+                    None, Symptom.RAISES, f"raises {said}", isinstance(error, OverflowError) or any(flags)
+                )
+            call = replace(_read(result), overflowed=any(flags))
+        for name, copy in copies.items():
+            if not np.array_equal(copy, given.values[name]):
+                return replace(call, symptom=Symptom.CHANGES_INPUT, complaint=f"changes its input `{name}`")
+        return call
+
+
+def _read(result: Any) -> Call:
+    home = type(result).__module__.partition(".")[0].removesuffix("lib")
+    try:
+        array = np.asarray(result.detach().cpu() if home == "torch" else result)
+        if result is None or array.dtype.kind not in "biufO":
+            raise TypeError
+        return Call(array.astype(float), dtype=array.dtype.name, library=home)
+    except OverflowError:  # a whole number past the range of floats
+        return Call(np.array(np.inf))
+    except (TypeError, ValueError, RuntimeError):
+        kind = "complex numbers" if "complex" in str(getattr(result, "dtype", type(result))) else None
+        said = kind or ("None" if result is None else f"a {type(result).__name__}")
+        return Call(None, Symptom.WRONG_SHAPE, f"returns {said}, not a real number or an array of them")
+
+
+def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """The named parameters. Functions that are written in C may not tell."""
+    try:
+        found = inspect.signature(getattr(function, "forward", function)).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+def require_callable_with(function: Callable[..., Any], arguments: tuple[Argument, ...]) -> None:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return
+    names = [argument.name for argument in arguments]
+    named = {p.name: 0 for p in parameters(function) if p.kind is p.KEYWORD_ONLY and p.name in names}
+    try:
+        signature.bind(*names[len(named) :], **named)
+    except TypeError as error:
+        raise ValueError(f"the function cannot be called with ({', '.join(names)}): {error}") from None
+
+
+def require_library(name: str) -> None:
+    if name not in LIBRARIES:
+        raise ValueError(f"the library must be one of {', '.join(LIBRARIES)}, not {name!r}")
+    if not find_spec(name):
+        raise ValueError(f"{name} is not installed; the extra `derive-check[{name}]` brings it")
+
+
+def _mentioned(function: Any) -> set[str]:
+    """The packages that a function comes from, or that its body names."""
+    function = getattr(function, "func", function)
+    things = [function, *type(function).__mro__]
+    if inspect.isfunction(inner := inspect.unwrap(function)):
+        things += [inner.__globals__.get(name) for name in inner.__code__.co_names]
+    homes = (
+        thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", "") for thing in things
+    )
+    return {str(home).partition(".")[0] for home in homes}
+
+
+def settled(subject: Subject, given: Input, library: str | None, may_narrow: bool) -> Subject:
+    """The subject in the library that takes this input, and in float32 if that is what it returns."""
+    loaded = [name for name in LIBRARIES if name in sys.modules]
+    mentioned = _mentioned(subject.function) - {"numpy"}
+    names = [library] if library else sorted(loaded, key=lambda name: name not in mentioned)
+    trials = (replace(subject, library=name) for name in names)
+    chosen = next((t for t in trials if t(given).symptom is not Symptom.RAISES), None)
+    if chosen is None:
+        return replace(subject, library=names[0])
+    if not library and chosen(given).library == "jax":  # JAX takes NumPy's arrays, but narrows them
+        chosen = replace(chosen, library="jax")
+    return (
+        replace(chosen, format=FORMATS["float32"])
+        if may_narrow and chosen(given).dtype == "float32"
+        else chosen
+    )
