@@ -33,6 +33,8 @@ def _multinomial(n: Ball, *parts: Value) -> Ball:
 
 
 def _extreme(choose: Callable[[Ball, Ball], Ball], *args: Value) -> Value:
+    if not args:
+        raise values.UndefinedError("a maximum or minimum is taken over nothing")
     return reduce(choose, entries(args[0])) if len(args) == 1 else reduce(partial(pointwise, choose), args)
 
 
