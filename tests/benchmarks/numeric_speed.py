@@ -152,6 +152,10 @@ def bayes(make, *shape, **options):
     return ours, peers, lambda ours, theirs: f"{np.mean(ours == theirs):.2%} of predictions the same"
 
 
+def milliseconds(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 TARGETS = {
     "exact 2,000 × 13": partial(exact, 2000, 13, 5),
     "exact 10,000 × 13": partial(exact, 10_000, 13, 10),
@@ -171,7 +175,7 @@ TARGETS = {
 OTHER_SHAPES = {
     "exact 5,000 × 4": partial(exact, 5000, 4, 6),
     "exact 3,000 × 25": partial(exact, 3000, 25, 4),
-    "exact 10,000 × 13, short segments": partial(exact, 10_000, 13, 60),
+    "exact 10,000 × 13, changes too weak to cut": partial(exact, 10_000, 13, 60),
     "greedy 30,000 × 5": partial(greedy, 30_000, 5, 50),
     "split 20,000 × 25": partial(split, 20_000, 25),
     "boost 20,000 × 100": partial(boost, 20_000, 100, 100),
@@ -206,5 +210,5 @@ if __name__ == "__main__":
                 runs = {peer: timed(job, budget=2.0) for peer, job in peers.items()}
             peer = min(runs, key=lambda peer: runs[peer][0])
             peer_time, peer_result = runs[peer]
-            figures = f"{our_time:,.4g} | {peer} | {peer_time:,.5g} | {peer_time / our_time:.1f}×"
+            figures = f"{milliseconds(our_time)} | {peer} | {milliseconds(peer_time)} | {peer_time / our_time:.1f}×"
             print(f"| {name} | {figures} | {compare(our_result, peer_result)} |", flush=True)
