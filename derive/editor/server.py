@@ -26,15 +26,16 @@ class Server(LanguageServer):
         # Whole texts are sent, since pygls counts lines differently from editors when it applies a part.
         super().__init__("derive", derive.__version__, types.TextDocumentSyncKind.Full)
         self.seed = seed
+        self.open: set[str] = set()
         self.findings: dict[str, Findings] = {}
         self.grounds: dict[str, tuple[Job, Checked]] = {}
         self.turn = asyncio.Lock()  # checks run in the order asked, so an old result never replaces a new
 
     async def check(self, uri: str) -> None:
         async with self.turn:
-            document = self.workspace.text_documents.get(uri)
-            if document is None or uri.lower().endswith(".ipynb"):  # its steps have no place in its JSON
+            if uri not in self.open:
                 return
+            document = self.workspace.get_text_document(uri)
             text = document.source
             file = to_fs_path(uri)
             path = Path(file) if file else None
@@ -47,7 +48,7 @@ class Server(LanguageServer):
                 self.grounds[uri] = (job, checked)
             except SourceError as error:
                 checked = Checked(failure(name, error))
-            if uri not in self.workspace.text_documents:
+            if uri not in self.open:
                 self.grounds.pop(uri, None)
                 return
             report = checked.report
@@ -68,7 +69,10 @@ class Server(LanguageServer):
 
 
 async def opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
-    await ls.check(params.text_document.uri)
+    uri = params.text_document.uri
+    if not uri.lower().endswith(".ipynb"):  # steps are placed within cells, and this text is JSON
+        ls.open.add(uri)
+        await ls.check(uri)
 
 
 async def saved(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
@@ -81,6 +85,7 @@ async def saved(ls: Server, params: types.DidSaveTextDocumentParams) -> None:
 
 
 def closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
+    ls.open.discard(params.text_document.uri)
     ls.findings.pop(params.text_document.uri, None)
     ls.grounds.pop(params.text_document.uri, None)
     ls.publish(params.text_document.uri, None)

@@ -12,15 +12,15 @@ from derive.notation.vocabulary import ALIGNMENTS
 
 # Common commands that math-core lacks, as the nearest that it has.
 MACROS = {
-    "substack": r"\begin{smallmatrix}#1\end{smallmatrix}",
-    "argmax": r"\operatorname*{arg\,max}",
-    "argmin": r"\operatorname*{arg\,min}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "mathds": r"\mathbb{#1}",
     "mathbbm": r"\mathbb{#1}",
     "pmb": r"\boldsymbol{#1}",
     "nicefrac": "{#1}/{#2}",
     "primitive": r"\operatorname{#1}",
 }
+ENVIRONMENTS = dict.fromkeys(ALIGNMENTS, "aligned") | {"smallmatrix": "matrix", "psmallmatrix": "pmatrix"}
+ENVIRONMENTS |= dict.fromkeys(("gather", "gathered", "multline", "multlined"), "gathered")
 UNSEEN = {r"\nonumber", r"\notag", r"\qedhere", r"\allowbreak", r"\protect", r"\ensuremath", "$"}
 # In eqnarray's `a &=& b`, the second `&` would push each right side against the margin.
 PENNED_SIGN = re.compile(r"(&\s*(?:\\overset\{[^&=]{1,40}\}\{[^{}]*\}|[:=<>]+|\\[a-z]+)\s*)&")
@@ -32,8 +32,9 @@ def mathml(latex: str, display: bool = False, lenient: bool = True) -> str | Non
     tokens = tokenize(latex)
     if len(tokens) > limits.FORMULA_TOKENS or _depth(tokens) > limits.NESTING:
         return None
+    converter = _converter(lenient)
     try:
-        return _converter(lenient).convert_with_local_state(_plain(tokens), displaystyle=display)
+        return converter.convert_with_local_state(_plain(tokens), displaystyle=display)
     except (LatexError, UnicodeError):
         return None
 
@@ -74,7 +75,7 @@ def _pieces(stream: Stream) -> Iterator[str]:
             name = spell(stream.argument()).strip()
             if text == r"\begin" and name.startswith(("alignat", "alignedat", "IEEE")):
                 stream.argument()
-            yield f"{text}{{{'aligned' if name.rstrip('*') in ALIGNMENTS else name}}}"
+            yield f"{text}{{{ENVIRONMENTS.get(name.rstrip('*'), name)}}}"
         elif text == r"\label":
             stream.argument()
         elif text in (r"\tag", r"\eqref", r"\ref"):

@@ -29,7 +29,10 @@ def write(lines: Iterable[Line], stream: TextIO) -> None:
 
     console = Console(file=stream)
     for line in lines:
-        console.print(Text.assemble(*line), soft_wrap=True)
+        # On a closed pipe rich would exit with status 1, which means a refuted step, so it only styles.
+        with console.capture() as styled:
+            console.print(Text.assemble(*line), soft_wrap=True)
+        stream.write(styled.get())
 
 
 def heading(step: Step) -> Line:

@@ -15,6 +15,9 @@ from derive.verdicts import Step
 Numbered = tuple[int, Step]
 FLAG = "\ue002"  # a private character, which carries a step's number through the converter
 FLAGGED = re.compile(rf"<mtext>{FLAG}(\d+)</mtext>")
+# math-core forgets that a marked sign is a relation: it loses its space, and a minus after it gains one.
+CROWDED = re.compile(rf"<mo [^>]*>(?=[^<]*</mo><mtext>{FLAG})")
+NEGATED = re.compile(rf"({FLAG}\d+</mtext></mover><mo)(?=>−)")
 
 
 def typeset(formula: Formula, steps: Sequence[Numbered]) -> str:
@@ -32,7 +35,7 @@ def typeset(formula: Formula, steps: Sequence[Numbered]) -> str:
         number = int(match[1])
         return _mark("mtext", number, waiting.pop(number)) if number in waiting else "<mtext></mtext>"
 
-    body = FLAGGED.sub(mark, body)
+    body = FLAGGED.sub(mark, NEGATED.sub(r'\1 form="prefix"', CROWDED.sub("<mo>", body)))
     body += "".join(_mark("span", *numbered) for numbered in waiting.items())
     return f'<span class="{"display" if formula.display else "inline"}">{body}</span>'
 

@@ -44,16 +44,16 @@ NAMED = {
     "abstract",
 }
 NAMED |= {"exercise", "problem", "solution"}
+UNCOMMENTED = r"(?m)^[^%\n]*?"
 VERBATIM = re.compile(
     r"\\begin\{(verbatim|Verbatim|lstlisting|minted|tikzpicture)\*?\}([\s\S]*?)\\end\{\1\*?\}"
 )
 
 
 def as_markdown(latex: str) -> str:
-    preamble, begins, body = latex.partition(r"\begin{document}")
-    if begins:
-        title = re.search(r"\\title\{.*\}", preamble)
-        latex = (title[0] if title else "") + body.partition(r"\end{document}")[0]
+    if begins := re.search(UNCOMMENTED + r"\\begin\{document\}", latex):
+        title = re.search(UNCOMMENTED + r"(\\title\{.*\})", latex[: begins.start()])
+        latex = (title[1] if title else "") + latex[begins.end() :]
     parts = VERBATIM.split(latex)
     prose = ["".join(_pieces(tokenize(part))) for part in parts[::3]]
     code = ["\n\n" + re.sub(r"(?m)^", "    ", part) + "\n\n" for part in parts[2::3]]
