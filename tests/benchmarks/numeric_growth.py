@@ -26,6 +26,11 @@ def segmenting(d, length, **options):
     return prepare
 
 
+def wandering(n):
+    x = np.random.default_rng(0).normal(size=n).cumsum()
+    return lambda: numeric.segment(x)
+
+
 def splitting(n):
     X = data.series(n, 13, 2)
     return lambda: numeric.best_split(X)
@@ -51,6 +56,7 @@ JOBS = {
     "exact, 1 column, a change every 1,000 rows": (100_000, segmenting(1, 1000, penalty=40)),
     "exact, 1 column, 2 segments": (100_000, segmenting(1, 10**9, penalty=40)),
     "exact, 1 column, default penalty": (100_000, segmenting(1, 1000)),
+    "exact, a random walk, default penalty": (10_000, wandering),
     "exact, 13 columns": (10_000, segmenting(13, 1000, penalty=1200)),
     "greedy, 13 columns, 2 segments": (100_000, segmenting(13, 10**9, method="greedy", penalty=1400)),
     "greedy, 13 columns, a change every 5,000 rows": (
