@@ -9,7 +9,7 @@ NUMBER_DIGITS = 1_000  # digits of one written number
 SUM_TERMS = 20_000  # terms of one sum or product
 MAGNITUDE_BITS = 1 << 40  # binary exponent of any value
 EVALUATIONS = 150_000  # operations for one value
-STEP_WORK = 120_000  # operations in favour of one step, and as many again against it
+STEP_WORK = 80_000  # operations in favour of one step, and as many again against it
 TERM_SIZE = 2_500  # nodes of a side once its definitions are put in
 
 

@@ -1,17 +1,18 @@
 """Rounded numbers, and approximations judged by their order of error."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 from flint import arb
 
 from derive.deciding.compare import Instances, Outcome, Result, passing
-from derive.terms.tree import Term, letter, mul
+from derive.terms.tree import INFINITY, ZERO, Term, letter, mul, neg
 from derive.worlds import values
 from derive.worlds.problem import SAMPLE_SIZES
 from derive.worlds.values import Ball, UndefinedError, Value
 from derive.worlds.world import World
 
-Tendency = tuple[Term, Term | None, bool]  # a variable, the point it tends to (None for zero), or to infinity
+Tendency = tuple[tuple[Term, Term], ...]  # variables, each with the point that it tends to
 SMALL_LETTERS = (r"\epsilon", r"\varepsilon", r"\delta", r"\Delta", "h", r"\eta")
 
 
@@ -84,26 +85,35 @@ def tendencies(instances: Instances, named: Sequence[Term], grows: bool) -> Iter
     symbols = [s for s in shapes.symbols if s.name in problem.free and s not in shapes.heads and "#" not in s.name]
     symbols = [s for s in symbols if s.name not in shapes.indices and all(i.op == "num" for i in s.args)]
     symbols.sort(key=lambda s: (s not in named, letter(s.name) not in SMALL_LETTERS))
-    for part in problem.terms[1].find("add"):  # an expansion in powers of (x - a)
-        if len(part.args) == 2 and part.args[0] in symbols and not part.args[1].free & part.args[0].free:
-            if part.args[1].size <= 3:
-                yield part.args[0], Term("neg", part.args[1:]), False
+    centres = {}  # of an expansion in powers of (x - a)
+    for part in problem.terms[1].find("add"):
+        if len(part.args) == 2 and part.args[0] in symbols and part.args[0] not in part.args[1].walk():
+            offset = part.args[1]
+            if offset.size <= 3 and (offset.op == "neg" or offset.op == "num"):
+                centres.setdefault(part.args[0], offset.args[0] if offset.op == "neg" else neg(offset))
+    yield from (((symbol, centre),) for symbol, centre in centres.items())
+    small = [symbol for symbol in symbols if letter(symbol.name) in SMALL_LETTERS]
+    if len(small) > 1:
+        yield tuple((symbol, ZERO) for symbol in small)
     for symbol in symbols[:4]:
         is_count = letter(symbol.name) in SAMPLE_SIZES or symbol.name in shapes.sizes
         if not is_count:
-            yield symbol, None, False
+            yield ((symbol, ZERO),)
         if is_count or grows:
-            yield symbol, None, True
+            yield ((symbol, INFINITY),)
+    if 1 < len(symbols) <= 3 and not small:
+        yield tuple((symbol, centres.get(symbol, ZERO)) for symbol in symbols)
 
 
 def _approach(world: World, tendency: Tendency, terms: Sequence[Term]) -> list[list[Value]]:
-    variable, point, to_infinity = tendency
-    start, centre = world.value(variable), world.value(point) if point else values.ZERO
-    is_summed = variable.name in world.shapes.sizes
+    ends = [(world.value(variable), world.value(point)) for variable, point in tendency]
+    is_summed = tendency[0][0].name in world.shapes.sizes
     found = []
-    with world.varied(variable) as assign:
-        for bits in (6, 10) if is_summed else (14, 26):
-            assign(arb(2) ** bits if to_infinity else values.plus(centre, start * arb(2) ** -bits))
+    with ExitStack() as stack:
+        assigners = [stack.enter_context(world.varied(variable)) for variable, _ in tendency]
+        for bits in (4, 7) if is_summed else (14, 26):
+            for assign, (start, centre) in zip(assigners, ends, strict=True):
+                assign(values.plus(centre, start * arb(2) ** -bits) if values.is_finite(centre) else arb(2) ** bits)
             found.append([world.value(term) for term in terms])
     if not all(values.is_finite(value) for row in found for value in row):
         raise UndefinedError("the sides have no value near the limit")

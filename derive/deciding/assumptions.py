@@ -16,6 +16,7 @@ from derive.terms.tree import Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|for (all|every)")
+PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
 Finder = Callable[[Problem], list[Term]]
 
 
@@ -55,7 +56,8 @@ class Assumption:
     among: Finder | None = None
     options: tuple[str, ...] = ()
     needs: frozenset[str] = frozenset()  # it can matter only where one of these operators occurs
-    excuses: bool = True  # whether it is usual enough to excuse a step when nothing states it
+    letters: str = ""  # the letters of which authors assume it without saying so, if not all
+    rare: bool = False  # too rare to outweigh a slip that explains the step as well
     annotation: str = ""
 
 
@@ -83,18 +85,18 @@ ASSUMPTIONS = (
     Assumption("indexed vectors are the matrix's columns", cue("column"), options=("columns",), needs=frozenset({"transpose"})),
     Assumption("{} is symmetric", cue(r"symmetric|covariance|hessian|definite|precision"), "symmetric", matrices),
     Assumption("{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices),
-    Assumption("{} is orthogonal", cue(r"orthonormal|orthogonal|rotation|unitary"), "orthogonal", matrices),
-    Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, excuses=False),
-    Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, excuses=False),
-    Assumption("{} sums to 1", cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"), "simplex", vectors),
-    Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors),
-    Assumption("{} sums to 0", cue(r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"), "centred", vectors),
-    Assumption("{} has length 1", cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"), "normalised", lambda p: _symbols(p, 1)),
-    Assumption("{} has mean 0", cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"), "zero-mean", variables),
-    Assumption("{} is 0 or 1", cue(r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"), "binary", labels),
-    Assumption("{} is -1 or +1", cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"), "sign", labels),
+    Assumption("{} is orthogonal", cue(r"orthonormal|orthogonal|rotation|unitary"), "orthogonal", matrices, letters="U V Q R"),
+    Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, letters="P H"),
+    Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
+    Assumption("{} sums to 1", cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"), "simplex", vectors, letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D"),
+    Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t z I e"),
+    Assumption("{} sums to 0", cue(r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"), "centred", vectors, rare=True),
+    Assumption("{} has length 1", cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"), "normalised", lambda p: _symbols(p, 1), letters="u v w e q n"),
+    Assumption("{} has mean 0", cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"), "zero-mean", variables, rare=True),
+    Assumption("{} is 0 or 1", cue(r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"), "binary", labels, letters="y t z I Y"),
+    Assumption("{} is -1 or +1", cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"), "sign", labels, letters="y t h G s Y"),
     Assumption("{} is positive", cue(r"positive|non-?negative|counts?\b|number of"), "positive", scalars),
-    Assumption("{} lies between 0 and 1", cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"), "unit", scalars),
+    Assumption("{} lies between 0 and 1", cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"), "unit", scalars, letters=r"p q \pi \theta \rho \gamma \epsilon \varepsilon \delta \alpha \beta \lambda \phi P"),
 )
 
 
@@ -106,6 +108,11 @@ class Rescue:
     @property
     def says(self) -> str:
         return self.assumption.says.format(" and ".join(subject.name for subject in self.subjects))
+
+    @property
+    def is_usual(self) -> bool:
+        letters = self.assumption.letters.split()
+        return not self.assumption.rare and all(letter(s.name) in letters for s in self.subjects if letters)
 
     @property
     def annotation(self) -> str:
@@ -142,6 +149,8 @@ def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
     declared = problem.frame.domains.get(stem(symbol.name))
     if declared is None:
         return True
+    if declared.kind == "binary":
+        return assumption.domain == "one-hot"
     if declared.kind == "real":
         return assumption.domain not in ("positive", "unit", "binary", "sign") or is_capital(symbol.name)
     return declared.kind in ("positive", "interval", "unit", "symmetric") and assumption.domain in ("simplex", "unit", "spd", "idempotent", "one-hot")

@@ -5,7 +5,11 @@ import math
 from flint import arb
 
 from derive.deciding.compare import Instances, Outcome, Result, aligned, measured, passing
+from derive.terms.printing import latex
+from derive.terms.tree import Term
 from derive.worlds import values
+from derive.worlds.evaluate import world_of
+from derive.worlds.solving import solve
 from derive.worlds.values import UndefinedError
 from derive.worlds.world import Cell, World
 
@@ -34,7 +38,7 @@ def _margin(outcome: Outcome, sign: str) -> float | None:
     return min(margins)
 
 
-def ordered(instances: Instances, sign: str) -> Outcome:
+def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
     samples: list[tuple[float, Outcome]] = []
     effort = 0
     for outcome in instances.take(SAMPLES):
@@ -57,7 +61,30 @@ def ordered(instances: Instances, sign: str) -> Outcome:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
+    if sign in ("<", ">") and not nonzero and (part := _vanishing_part(instances, sign)):
+        return Outcome(Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0")
     return shown
+
+
+def _vanishing_part(instances: Instances, sign: str) -> Term | None:
+    """Sampling never lands on the one point where a square is zero, so that point is tried."""
+    problem = instances.problem
+    parts = [part for part in problem.find("add", "sym") if part.free and part.free <= problem.free and part not in problem.terms]
+    for part in parts[:12]:
+        unknowns = [s for s in part.find("sym") if not s.args and problem.domain(s.name) is None]
+        unknowns = [s for s in unknowns if s.name not in problem.shapes.sizes and s.name not in problem.shapes.indices]
+        if not unknowns or unknowns[-1] in problem.shapes.heads:
+            continue
+        world = world_of(problem, 0)
+        try:
+            for cell in world.cells(part)[0] if part.op == "sym" else ():
+                world.pin(cell, values.ZERO)
+            found = (part.op == "sym" or solve(part, unknowns[-1], world)) and instances.admits(world) and measured(world)
+        except UndefinedError:
+            continue
+        if found and _margin(found, sign) == 0:
+            return part
+    return None
 
 
 def _free_cells(world: World) -> list[tuple[Cell, float, float]]:

@@ -13,8 +13,10 @@ from derive.terms import tree
 from derive.terms.domains import Frame
 from derive.terms.printing import latex
 from derive.terms.tree import BINDERS, BLANK, Term, family, letter
+from derive.worlds import values
 from derive.worlds.problem import Problem, Purse
 
+DIMENSIONS = frozenset("dDnNpkKmr")
 UNKNOWNS = 3  # symbols tried in turn when a premise has to be solved
 PARAMETER_LETTERS = r"\theta w \mu \beta \lambda x \tau \pi p z \phi u".split()
 
@@ -27,6 +29,7 @@ class Hints:
     named: tuple[Term, ...] = ()  # symbols mentioned nearby
     drops_constants: bool = False
     grows: bool = False
+    nonzero: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Claim:
     source: Link | None = None  # of the premise
     rules: tuple[Rule, ...] = ()
     notes: tuple[str, ...] = ()
+    is_guess: bool = False  # it rests on an unusual reading
     written: tuple[Term, Term] | None = None  # the sides before any rule
 
     @property
@@ -115,8 +119,8 @@ def strangers(claim: Claim) -> frozenset[str]:
 
 def idle_derivatives(term: Term) -> Iterator[Term]:
     """Derivatives of something that does not visibly depend on the variable."""
-    for part in term.find("derivative"):
-        body, variable = part.args
+    for part in term.find("derivative", "limit"):
+        body, variable = part.args[:2]
         base = variable.args[0] if variable.op == "pow" else variable
         depends = family(base.name) in body.kin if base.op == "sym" else base in body.walk()
         if not depends:
@@ -128,27 +132,65 @@ def test(claim: Claim) -> Trial:
     failed: list[Trial] = []
     for variant in _conventions(claim):
         trial = Trial(variant, _outcome(variant))
+        if trial.outcome.holds and _is_vacuous(trial):
+            trial = Trial(variant, Outcome(Result.UNDEFINED, "both sides come to zero, which shows nothing"))
         if trial.outcome.holds:
             return trial
         failed.append(trial)
+    failed.sort(key=lambda trial: -len(trial.claim.notes))
     decisive = (t for t in failed if t.outcome.is_firm or t.outcome.result is Result.DIVERGES)
     return next(decisive, failed[-1] if "true integrals" in failed[-1].claim.frame.options else failed[0])
+
+
+def _is_vacuous(trial: Trial) -> bool:
+    """Whether the premises have made both sides vanish, though neither was written as zero."""
+    claim, outcome = trial.claim, trial.outcome
+    vanish = outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
+    by_premises = claim.sign == "=" and (claim.rules or any(claim.notes)) and not claim.premise
+    return bool(vanish and by_premises and all(side.free for side in claim.sides))
 
 
 def _conventions(claim: Claim) -> Iterator[Claim]:
     ops = frozenset().union(*(term.ops for term in claim.terms))
     frame = claim.frame
     yield claim
-    if "integral" in ops and "true integrals" not in frame.options:
+    if "integral" in ops and "true integrals" not in frame.options and all(map(_is_explicit, claim.terms)):
         yield claim.assuming(frame.with_option("true integrals"))
     has_arrays = frame.shapes or "transpose" in ops or any(map(tree.is_bold, claim.left.free))
     if "derivative" in ops and has_arrays and any(d.name != "nabla" for t in claim.terms for d in t.find("derivative")):
         yield claim.assuming(frame.with_option("numerator layout"))
     if "prob" in ops and any(event.args[1:] for term in claim.terms for event in term.find("event")):
         yield claim.assuming(frame.with_option("indexed values"))
+    yield from _dimension_named(claim, ops)
     if "call" in ops and "transpose" in ops | {"transpose" if "hadamard" in ops else ""}:
         if any(call.name for term in claim.terms for call in term.find("call")) or "hadamard" in ops:
             yield claim.assuming(frame.with_option("elementwise"))
+
+
+def _is_explicit(term: Term) -> bool:
+    """Whether each integrand is a formula. An unknown function has no integral over the whole line."""
+    for integral in term.find("integral"):
+        is_bounded = BLANK not in integral.args[2:] and "infinity" not in integral.args[2].ops | integral.args[3].ops
+        unknowns = integral.args[0].find("prob", *([] if is_bounded else ["call"]))
+        if any(integral.args[1].name in part.free for part in unknowns):
+            return False
+    return True
+
+
+def _dimension_named(claim: Claim, ops: frozenset[str]) -> Iterator[Claim]:
+    """In (2 pi)^{d/2} the letter is the dimension, though nothing may have said so."""
+    if ops.isdisjoint({"transpose", "normal", "tr", "det"}):
+        return
+    frame, whole = claim.frame, Term("list", claim.terms)
+    named = {name for sizes in frame.shapes.values() for size in sizes if size for name in size.free}
+    powers = {name for part in whole.find("pow") for name in part.args[1].free}
+    letters = [s for s in whole.find("sym") if s.name in DIMENSIONS and not s.args and s.name in whole.free - named]
+    letters = [s for s in letters if s.name in powers or family(s.name) in strangers(claim)]
+    arrays = [key for key, rank in claim.problem().shapes.ranks.items() if rank] if letters else []
+    for name, arity in [key for key in arrays if not any(frame.shapes.get(key, ()))][:2]:
+        rank = claim.problem().shapes.ranks[name, arity]
+        sized = replace(frame, shapes={**frame.shapes, (name, arity): (None,) * (rank - 1) + (letters[0],)})
+        yield claim.assuming(sized.with_option(*["true integrals"] * all(map(_is_explicit, claim.terms))), f"{letters[0].name} is the dimension of {name}")
 
 
 def _outcome(claim: Claim) -> Outcome:
@@ -177,7 +219,7 @@ def _unknowns(claim: Claim, problem: Problem) -> list[Term]:
 def _relation(claim: Claim, instances: Instances) -> Outcome:
     ops = instances.problem.ops
     if claim.sign in ORDERINGS:
-        return bounds.ordered(instances, claim.sign)
+        return bounds.ordered(instances, claim.sign, claim.hints.nonzero)
     if claim.sign == r"\propto":
         return _up_to_constant(claim, instances, by_ratio=True)
     outcome = equal(instances)
@@ -218,7 +260,7 @@ def _subjects(claim: Claim) -> Iterator[list[Term]]:
 def _up_to_constant(claim: Claim, instances: Instances, by_ratio: bool) -> Outcome:
     failed = []
     for subjects in _subjects(claim):
-        outcome = equal_up_to_constant(instances, [family(subject.name) for subject in subjects], by_ratio)
+        outcome = equal_up_to_constant(instances, subjects, by_ratio)
         if outcome.holds:
             return passing(outcome, "as a function of " + ", ".join(dict.fromkeys(map(latex, subjects))))
         failed.append(outcome)
@@ -233,8 +275,10 @@ def _normalised(claim: Claim, instances: Instances, failure: Outcome) -> Outcome
     outcome = _up_to_constant(claim, instances, by_ratio=True)
     variable = density.args[0].args[0].args[0]
     mass = Term("integral", (claim.right, variable, BLANK, BLANK))
+    if not outcome.holds or not _is_explicit(mass):
+        return failure if outcome.holds else outcome
     total = equal(Instances(claim.assuming(claim.frame.with_option("true integrals")).problem(mass, tree.ONE)))
-    return outcome if not outcome.holds or total.holds else total if failure.world else failure
+    return outcome if total.holds else total
 
 
 def _asymptotic(claim: Claim, instances: Instances, failure: Outcome) -> Outcome:
@@ -242,13 +286,11 @@ def _asymptotic(claim: Claim, instances: Instances, failure: Outcome) -> Outcome
     named = tuple(s for size in sizes for s in size.find("sym")) or claim.hints.named
     failed = []
     for tendency in approximations.tendencies(instances, named, claim.hints.grows):
-        variable, point, to_infinity = tendency
-        if sizes and (variable not in named or point):
+        if sizes and any(variable not in named or point.free for variable, point in tendency):
             continue
         outcome = approximations.asymptotic(instances, tendency, sizes)
         if outcome.holds:
-            limit = r"\infty" if to_infinity else latex(point).removeprefix("--") if point else "0"
-            return passing(outcome, rf"as {latex(variable)} \to {limit.replace('-(-', '(')}")
+            return passing(outcome, "as " + ", ".join(rf"{latex(v)} \to {latex(point)}" for v, point in tendency))
         failed.append(outcome)
     return next((outcome for outcome in failed if outcome.result is Result.FAILS), failed[0] if failed else failure)
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from flint import arb
 
-from derive.terms.tree import Term
+from derive.terms.tree import Term, family
 from derive.worlds import values
 from derive.worlds.evaluate import holds, world_of
 from derive.worlds.problem import Problem
@@ -16,6 +16,7 @@ from derive.worlds.world import World
 
 AGREEMENTS = 3
 STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})
+EVEN = frozenset({"bars", "abs", "sqrt", "norm", "pow"})  # these can hide a sign
 TIGHT, LOOSE = 1e-40, 1e-17  # relative tolerances, for certified balls and for values with a hidden error
 
 
@@ -72,7 +73,7 @@ class Instances:
             self.failure = Outcome(Result.CLASH, self.problem.shapes.clash)
             return
         found = 0
-        patience = 40 if self.conditions else 8
+        patience = 40 if self.conditions else 3 if self.gaps else 6
         for number in range(1 if self.is_closed else 2 * count + patience):
             if found == count or (not found and number >= patience):
                 return
@@ -83,7 +84,7 @@ class Instances:
                 kind = {ClashError: Result.CLASH, DivergenceError: Result.DIVERGES}.get(type(error), Result.UNDEFINED)
                 if not number or kind is not self.failure.result:
                     self.failure = Outcome(kind if not number else Result.UNDEFINED, str(error), world)
-                if isinstance(error, BeyondError) or (world.work > 5_000 and number > 1 and not found):
+                if isinstance(error, BeyondError) or (world.work > 1_500 and number > 0 and not found):
                     return
                 continue
             if outcome:
@@ -138,7 +139,7 @@ def agree(left: Value, right: Value, world: World) -> bool | None:
 def equal(instances: Instances) -> Outcome:
     problem = instances.problem
     has_steps = not problem.ops.isdisjoint(STEPWISE) or any(d.members for d in problem.frame.domains.values())
-    wanted = 12 if has_steps else 6 if problem.is_kinked else AGREEMENTS
+    wanted = 12 if has_steps else 6 if problem.is_kinked and not problem.ops.isdisjoint(EVEN) else AGREEMENTS
     agreed: list[Outcome] = []
     for outcome in instances.take(wanted):
         assert outcome.world
@@ -147,11 +148,12 @@ def equal(instances: Instances) -> Outcome:
             return outcome
         if verdict:
             agreed.append(outcome)
-            if len(agreed) >= AGREEMENTS and outcome.world.work > 3_000:
+            if len(agreed) >= AGREEMENTS and outcome.world.work > 600:
                 break
     if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
         return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
-    if has_steps and problem.free and all(values.largest(outcome.left) == 0 for outcome in agreed):
+    is_zero = all(values.largest(outcome.left) < 1e-20 for outcome in agreed)
+    if is_zero and problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"}):
         if not any(side.op == "num" for side in problem.terms[:2]):
             return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
     return passing(agreed[0])
@@ -161,15 +163,19 @@ def passing(outcome: Outcome, note: str = "") -> Outcome:
     return Outcome(Result.HOLDS, note, outcome.world, outcome.left, outcome.right)
 
 
-def equal_up_to_constant(instances: Instances, subjects: Sequence[str], by_ratio: bool) -> Outcome:
+def equal_up_to_constant(instances: Instances, subjects: Sequence[Term], by_ratio: bool) -> Outcome:
     """Vary the subject with all else fixed: the ratio or the difference of the sides must not move."""
     agreed: list[Outcome] = []
+    shapes = instances.problem.shapes
+    wanted = {(family(subject.name), len(subject.args)) for subject in subjects}
+    parts = [s for s in shapes.symbols if any(family(s.name) == name and (len(s.args) == arity or (len(s.args) > arity and s.args[-1].op != "num")) for name, arity in wanted)]
+    arrays = [(shapes.layout(s)[0], len(s.args) + len(shapes.layout(s)[1])) for s in parts]
     for first in instances.take(AGREEMENTS + 2):
         assert first.world
         gaps, moves = [], False
         for salt in range(3):
             world = world_of(instances.problem, first.world.number)
-            world.salts = dict.fromkeys(subjects, (salt,)) if salt else {}
+            world.salts = dict.fromkeys(arrays, (salt,)) if salt else {}
             try:
                 outcome = instances.prepared(world) if salt else first
             except UndefinedError:

@@ -74,14 +74,12 @@ def _role(term: Term, at: int, outer: str) -> str:
 def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]]:
     op, args = term.op, term.args
     if role in ("index", "limit"):
-        others = offered.indices if role == "index" else offered.sizes
+        others = offered.indices if role == "index" else offered.sizes if op == "sym" else ()
         yield from ((role, other) for other in (*others, add(term, ONE), tree.sub(term, ONE)) if op != "neg")
         if op == "num" and role == "index":
             yield from (("index", num(value)) for value in range(3))
         return
-    if op in ("list", "event", "rel", "and", "each", "set"):
-        if op == "list" and len(args) == 0:
-            return
+    if op in ("list", "event", "rel", "and", "each", "set", "blank"):
         return
     if role != "factor" and op != "add" or role == "side":
         yield "sign", args[0] if op == "neg" else neg(term)
@@ -96,8 +94,10 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
     elif op == "sym":
         alike = (other for other in offered.symbols if len(other.args) == len(args) or not args or not other.args)
         yield from (("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike)
-    if op in ("sym", "add", "call", "norm") and role != "side":
+    if op in ("sym", "add", "call", "norm", "sum", "expect") and role != "side":
         yield "exponent", power(term, TWO)
+    if op == "norm":
+        yield "function", fn("sqrt", term)
     if op in ("sym", "add") and offered.has_arrays and role in ("factor", "side", "summand"):
         yield "transpose", transpose(term)
         yield "inverse", power(term, neg(ONE))

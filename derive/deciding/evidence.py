@@ -1,25 +1,31 @@
 """When a step that does not follow is called wrong.
 
 A mismatch alone is no error: the step may be a condition, or rest on something unsaid. It is refuted
-only if it has no excuse, and there is evidence of a slip.
+only if it has no excuse, and there is evidence of a slip. The kinds of evidence are in `KINDS`.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from derive.deciding.claims import Trial, atoms, strangers
 from derive.deciding.compare import Result
 from derive.deciding.memory import is_value
 from derive.deciding.repairs import Mend, mends
-from derive.deciding.support import Support
+from derive.deciding.search import Search
+from derive.deciding.support import FEW_TRIALS, Support
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading import cues
 from derive.reading.page import Link
-from derive.reading.rules import is_quantity, key
+from derive.reading.rules import key
 from derive.terms.tree import Term, family, letter
+from derive.worlds import values
 
-DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'")
+# Estimates, means and named quantities obey equations that a page need not write down.
+DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
+NAMES = ("sym", "call", "prob")
+MOST_STRANGERS = 3
 
 
 @dataclass(frozen=True)
@@ -27,13 +33,15 @@ class Evidence:
     trial: Trial
     mend: Mend | None = None
     unique: bool = False
+    remark: str = ""
 
 
 def is_supposed(link: Link) -> bool:
     """Whether the relation is put forward as a condition or a goal."""
-    clause = re.split(r"\b(?:then|so that|hence|thus|therefore|gives|yields)\b", link.setting.lead)[-1]
-    clause = clause.rpartition("⟧,")[2]
-    return link.is_condition or (not link.previous and not link.word.startswith("\\i") and bool(cues.SUPPOSES.search(clause[-90:])))
+    if link.is_condition or link.previous or not link.opens_formula:
+        return link.is_condition
+    clause = re.split(r"\b(?:then|so that|hence|thus|therefore|gives|yields|we get|we obtain)\b", link.setting.lead)[-1]
+    return link.mark != "claim" and bool(cues.SUPPOSES.search(clause.rpartition("⟧,")[2][-90:]))
 
 
 def is_update(link: Link) -> bool:
@@ -42,127 +50,203 @@ def is_update(link: Link) -> bool:
 
 
 def is_excused(link: Link) -> bool:
-    setting = link.setting
     if link.mark == "claim":
         return False
-    inexact = link.sign.text == "=" and cues.APPROXIMATES.search(setting.sentence) and "O" not in [t.text for t in link.right.tokens]
+    setting = link.setting
+    is_bounded = any(side.term and "order" in side.term.ops for side in (link.left, link.right))
+    inexact = link.sign.text == "=" and cues.APPROXIMATES.search(setting.sentence) and not is_bounded
     return bool(link.cut_short or link.is_condition or is_update(link) or inexact or cues.DISOWNS.search(setting.near))
 
 
 def against(support: Support) -> Evidence | None:
-    link = support.link
-    if is_excused(link):
+    if is_excused(support.link) or support.gave_up:
         return None
-    support.allow(0.6)
-    found = _evidence(support)
-    return None if found is None or support.find_excuse() else found
+    failures = [trial for trial in support.search.nearest(8) if _is_admissible(trial, support)]
+    if not failures:
+        return None
+    for kind in KINDS:
+        support.allow(0.4)
+        if found := kind(failures, support):
+            is_telling = bool(found.mend and found.mend.change.is_telling)
+            return None if support.find_excuse(only_usual=is_telling) else found
+    return None
 
 
-def _evidence(support: Support) -> Evidence | None:
-    failures = [t for t in support.search.nearest(6) if not any(rule.tentative for rule in t.claim.rules)]
-    for trial in failures[:1]:
-        if trial.outcome.result is Result.DIVERGES and _gives_value(trial):
-            return Evidence(trial)
-        if trial.outcome.is_firm and is_value(trial.claim.sides[0]) and is_value(trial.claim.sides[1]):
-            return Evidence(trial) if trial.claim.left.size + trial.claim.right.size > 2 else None
-    fewest = len(strangers(failures[0].claim)) if failures else 0
-    for trial in [t for t in failures if len(strangers(t.claim)) <= min(fewest + 1, 4)][:3]:
-        found = [mend for mend in islice(mends(trial), 4) if _is_convincing(mend, trial, support)]
-        if found:
-            return Evidence(trial, found[0], len({mend.trial.claim.sides for mend in found}) == 1)
-    firm = [trial for trial in failures if trial.outcome.is_firm and not trial.claim.premise]
-    return next((Evidence(trial) for trial in firm[:4] if _is_self_contained(trial, support)), None)
+def _is_admissible(trial: Trial, support: Support) -> bool:
+    """A guess or an unusual reading can save a step but not condemn one, and a slip is reported once."""
+    claim, link = trial.claim, support.link
+    if claim.is_guess or any(rule.tentative for rule in claim.rules):
+        return False
+    if any(origin in support.slipped and origin.head is not link.head for origin in claim.origins):
+        return False
+    ops = claim.left.ops | claim.right.ops
+    return claim.sign not in ORDERINGS or (ops.isdisjoint({"call", "prob", "limit"}) and _is_asserted(link))
 
 
-def _gives_value(trial: Trial) -> bool:
-    """Whether only one side has the integral that diverges, or they differ in which integrals they have."""
+def _is_asserted(link: Link) -> bool:
+    size = sum(side.term.size for side in (link.left, link.right) if side.term)
+    return link.mark == "claim" or (size > 5 and bool(link.previous or link.setting.formula.display))
+
+
+def _divergence(failures: list[Trial], _: Support) -> Evidence | None:
+    """An integral that diverges is given a value, or appears from nowhere."""
+    trial = failures[0]
     left, right = (list(side.find("integral")) for side in trial.claim.terms[:2])
     variables = {integral.args[1].name for integral in left + right}
-    indefinite = any(not variables.isdisjoint(side.free) for side in trial.claim.terms[:2])
+    is_indefinite = any(not variables.isdisjoint(side.free) for side in trial.claim.terms[:2])
     is_infinite = "infinity" in (side.name for side in trial.claim.sides)
-    hidden = any(i.args[0].op == "sym" or not i.args[0].ops.isdisjoint({"prob"}) for i in left + right)
-    return len(left) != len(right) and not indefinite and not is_infinite and not hidden
+    is_hidden = any(part.args[0].op == "sym" or "prob" in part.args[0].ops for part in left + right)
+    diverges = trial.outcome.result is Result.DIVERGES and len(left) != len(right)
+    return Evidence(trial) if diverges and not (is_indefinite or is_infinite or is_hidden or trial.claim.rules) else None
+
+
+def _arithmetic(failures: list[Trial], _: Support) -> Evidence | None:
+    """Both sides are numbers."""
+    trial = failures[0]
+    left, right = trial.claim.sides
+    is_closed = is_value(left) and is_value(right) and left.size + right.size > 2
+    return Evidence(trial) if is_closed and trial.outcome.is_firm else None
+
+
+def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
+    """One small change makes the step hold."""
+    if is_supposed(support.link) and not failures[0].claim.premise:
+        return None
+    most = min(len(strangers(failures[0].claim)) + 1, MOST_STRANGERS + 2 * ("prob" in failures[0].claim.left.ops))
+    for trial in [trial for trial in failures if len(strangers(trial.claim)) <= most][:2]:
+        if _is_restatement(trial, support.link):
+            found = [mend for mend in islice(mends(trial), 4) if _is_convincing(mend, trial, support)]
+            if found:
+                return Evidence(trial, found[0], len({mend.trial.claim.sides for mend in found}) == 1)
+    return None
+
+
+def _is_restatement(trial: Trial, link: Link) -> bool:
+    """Whether an equation for a name is meant to agree with what is known of it, and not to replace that."""
+    claim = trial.claim
+    left, right = claim.sides
+    if link.previous or left.op not in NAMES or link.mark == "claim" or link.setting.theorem or not claim.origins:
+        return left.size + right.size > 4 or bool(claim.premise and link.setting.formula.display)
+    derived = cues.CONCLUDES.search(link.setting.lead) or claim.premise or left.size > 3 or not link.opens_formula
+    return bool(derived and not cues.REBINDS.search(link.setting.lead) and right.size > 2)
 
 
 def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
     link, claim, change = support.link, trial.claim, mend.change
-    left, right = mend.trial.claim.sides
-    if left is right and left.size < 4 or (claim.sign in ORDERINGS and not _is_asserted(link)):
+    outcome, (left, right) = mend.trial.outcome, mend.trial.claim.sides
+    vanishes = outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
+    if (vanishes and not claim.premise) or (left is right and left.size < 5):
         return False
+    if mend.side == 0 and (link.previous in support.unsettled or (left.op in NAMES and left.size <= 3)):
+        return False
+    # `f(x) = 1` constrains x, unless it is the number that is off.
+    if is_value(claim.sides[1]) and claim.sign == "=" and mend.side == 0 and not (claim.premise or link.previous):
+        return not change.kind == "term" and all(part.op == "integral" for part in claim.sides[:1])
     if claim.sign in ORDERINGS and (claim.rules or claim.premise) and change.kind != "direction":
         return False
-    if any(rule.pattern.op == "sym" and is_value(rule.body) and rule.origin and rule.origin.setting.paragraph < link.setting.paragraph - 1 for rule in claim.rules):
-        return False
-    if is_supposed(link) and not claim.premise and link.mark != "claim":
-        return False
-    if not link.previous and is_quantity(claim.sides[0]) and claim.sides[0].op in ("sym", "call", "prob") and (claim.rules or claim.premise):
-        if not _restates(mend, trial, link):
-            return False
-    if change.is_telling:
+    if claim.sides[0].op in NAMES and claim.rules and not claim.origins and not link.previous:
+        return _misdefines(mend, trial)
+    if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
         return True
-    if change.kind == "symbol" and change.new:
-        return _is_stray(change.old, change.new, support) or _is_self_contained(trial, support)
-    if change.kind in ("transpose", "order", "size"):
-        return True
-    return _is_self_contained(trial, support)
+    is_stray = change.kind == "symbol" and change.new is not None and _is_stray(change.old, change.new, support)
+    return is_stray or _stands_alone(trial, support)
 
 
-def _restates(mend: Mend, trial: Trial, link: Link) -> bool:
-    """Whether a second statement about a name is meant to agree with the first, and not to replace it."""
-    if link.mark == "claim" or link.setting.theorem:
-        return True
-    if any(rule.origin is None for rule in trial.claim.rules) and not trial.claim.origins:
-        return mend.side == 1 and (mend.change.is_telling and mend.change.kind != "term")
-    derived = cues.CONCLUDES.search(link.setting.lead) or trial.claim.premise or trial.claim.sides[0].size > 3
-    return bool(derived and not cues.REBINDS.search(link.setting.lead) and (mend.side == 1 or trial.claim.sides[0].size > 3) and trial.claim.sides[1].size > 2)
-
-
-def _is_asserted(link: Link) -> bool:
-    left, right = link.left.term, link.right.term
-    return bool(left and right and left.size + right.size > 6 and (link.previous or link.setting.formula.display))
+def _misdefines(mend: Mend, trial: Trial) -> bool:
+    """A standard function defined one slip away from its standard meaning."""
+    is_fixed = all(rule.fixed for rule in trial.claim.rules)
+    return mend.side == 1 and is_fixed and (mend.change.is_telling or mend.change.kind == "symbol") and mend.change.kind != "term"
 
 
 def _is_stray(old: Term, new: Term, support: Support) -> bool:
-    """A symbol that the page hardly uses, where another of its symbols would be right."""
+    """A symbol that both sides have in other places, or that the page has never used."""
+    link, sides = support.link, support.claim.sides
     if letter(old.name) == letter(new.name) and old.name != new.name:
         return False
-    claim = support.claim
-    if old.name == new.name or sum(part.name == old.name for side in claim.sides for part in side.walk()) > 1 and all(old.name in side.free for side in claim.sides):
+    if old.name == new.name or all(old.name in side.free for side in sides):
         return True
-    uses = sum(any(s.name == old.name and len(s.args) == len(old.args) for side in (link.left, link.right) if side.term for s in side.term.find("sym")) for link in support.page.links[: support.link.number] if link.head is not support.link.head)
-    return uses == 0 and not support.traits.mentions(old.name, support.link.setting) and bool(old.args) == bool(new.args)
+    earlier = (other for other in support.page.links[max(link.number - 200, 0) : link.number] if other.head is not link.head)
+    terms = (side.term for other in earlier if other.setting.theorem == 0 for side in (other.left, other.right))
+    used = any(s.name == old.name and len(s.args) == len(old.args) for t in terms if t and old.name in t.free for s in t.find("sym"))
+    return not used and (bool(old.args) or not support.traits.mentions(old.name, link.setting))
 
 
-def _is_self_contained(trial: Trial, support: Support) -> bool:
-    """Whether nothing on the page, used or not, could still make the sides equal."""
-    link, claim = support.link, trial.claim
-    if not trial.outcome.is_firm or claim.sign == r"\approx" or is_supposed(link):
+def _odd_row(failures: list[Trial], support: Support) -> Evidence | None:
+    """The rows above and below agree with each other, and not with this one."""
+    link = support.link
+    below = next((other for other in support.page.links[link.number + 1 : link.number + 5] if other.previous is link), None)
+    trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise and len(strangers(t.claim)) <= 1), None)
+    if not (trial and below and below.right.term and link.sign.text == below.sign.text == "="):
+        return None
+    left, right = trial.claim.sides
+    if right.size < 4 or below.right.term is left or not atoms(right) <= atoms(trial.claim.left) | atoms(left) | atoms(below.right.term):
+        return None
+    skipping = replace(support.claim, right=below.right.term)
+    if not Search(support.memory, link, support.search.ahead).explore(skipping, FEW_TRIALS):
+        return None
+    return Evidence(trial, remark="the rows above and below agree with each other, and not with this one")
+
+
+def _rewritten_terms(failures: list[Trial], support: Support) -> Evidence | None:
+    """A row that rewrites the one above term by term, in the same symbols, leaves nothing to assume."""
+    link = support.link
+    left, right = support.claim.sides
+    if not (link.previous and left.op == right.op == "add" and len(left.args) == len(right.args) and link.sign.text == "="):
+        return None
+    alike = all(atoms(a) == atoms(b) for a, b in zip(left.args, right.args, strict=True))
+    is_plain = (left.ops | right.ops).isdisjoint({"call", "prob", "expect", "under", "derivative", "variance", "covariance", "transpose"})
+    trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise), None)
+    return Evidence(trial) if trial and alike and is_plain and link.previous not in support.unsettled else None
+
+
+def _nothing_unsaid(failures: list[Trial], support: Support) -> Evidence | None:
+    """Nothing on the page, used or not, could still make the step hold."""
+    return next((Evidence(trial) for trial in failures[:4] if _stands_alone(trial, support)), None)
+
+
+def _stands_alone(trial: Trial, support: Support) -> bool:
+    link, claim, world = support.link, trial.claim, trial.outcome.world
+    if not (trial.outcome.is_firm and world) or claim.premise or claim.sign == r"\approx" or is_supposed(link):
         return False
-    left, right = claim.sides
-    if link.mark != "claim":
-        if not link.setting.formula.display or (not link.previous and is_quantity(left) and left.op in ("sym", "call") and not claim.rules):
-            return False
-        if (is_value(right) or is_value(left)) and claim.sign == "=" and atoms(claim.left) | atoms(claim.right):
-            return False
-        if claim.sign in ORDERINGS and not _is_asserted(link):
-            return False
     own = atoms(claim.left) | atoms(claim.right)
-    plain = [name for name in atoms(claim.right) - atoms(claim.left) if "(" not in name]
-    sizes = {family(name) for name in trial.outcome.world.shapes.sizes} if trial.outcome.world else set()
-    if set(plain) - sizes or len(strangers(claim) - sizes) > (4 if "prob" in claim.left.ops else 1):
+    if link.mark == "claim":
+        return not any(name.endswith("()") for name in own) and not support.memory.constraints
+    left, right = claim.sides
+    is_derived_law = left.op == "prob" and "prob" in right.ops and not claim.rules
+    if not link.setting.formula.display or (not link.previous and left.op in NAMES and left.size < 3 + 9 * (left.op == "prob") and not is_derived_law):
         return False
-    if any(DECORATED.search(name) or name.endswith("()") for name in own if not (name.startswith("\\hat") and "expect" in claim.left.ops)):
+    if claim.sign == "=" and own and not (atoms(left) and atoms(right)):
         return False
-    used = {link.head for link in claim.origins} | {link.head}
-    for other in support.page.links[max(link.number - 60, 0) : link.number + 8]:
-        if other.head in used or other.sign.text in (r"\in", r"\to"):
-            continue
-        terms = [side.term for side in (other.left, other.right)]
-        if not all(terms):
-            return False
-        theirs = frozenset().union(*(atoms(term) for term in terms if term))
-        defines = other.left.term and other.left.term.op in ("sym", "call") and key(other.left.term) not in {n.removesuffix("()") for n in own}
-        is_bound = other.sign.text in ORDERINGS and min(t.size for t in terms if t) <= 3 and not other.setting.formula.display
-        if theirs & own and not defines and not is_bound and other not in support.identities:
-            return False
-    return True
+    sizes = {family(name) for name in world.shapes.sizes}
+    new = {name for name in atoms(claim.right) - atoms(claim.left) - sizes if "|" not in name}
+    if new or len({name for name in strangers(claim) - sizes if "|" not in name}) > 1:
+        return False
+    if any(DECORATED.search(name) and not ("hat" in name and "expect" in claim.left.ops) for name in own):
+        return False
+    used = {origin.head for origin in claim.origins} | {link.head}
+    nearby = support.page.links[max(link.number - 60, 0) : link.number + 8]
+    return not any(_bears_on(other, own, support) for other in nearby if other.head not in used)
+
+
+def _bears_on(other: Link, own: frozenset[str], support: Support) -> bool:
+    """Whether another relation might be about these unknowns, and so a premise that went unused."""
+    left, right = other.left.term, other.right.term
+    if other.sign.text in (r"\in", r"\to") or other in support.identities:
+        return False
+    if left is None or right is None:
+        return True
+    names = {name.removesuffix("()") for name in own}
+    defines_another = left.op in ("sym", "call") and key(left) not in names and other.sign.text != r"\sim"
+    is_bound = other.sign.text in ORDERINGS and min(left.size, right.size) <= 3 and not other.setting.formula.display
+    shares = (atoms(left) | atoms(right)) & own or ("prob" in left.ops and any("|" in name for name in own))
+    return bool(shares) and not defines_another and not is_bound
+
+
+KINDS: tuple[Callable[[list[Trial], Support], Evidence | None], ...] = (
+    _divergence,
+    _arithmetic,
+    _one_slip,
+    _odd_row,
+    _rewritten_terms,
+    _nothing_unsaid,
+)

@@ -19,7 +19,7 @@ from derive.reading import cues, standard
 from derive.reading.annotations import Annotations, read_annotations
 from derive.reading.page import Link, Page, lay_out, link_up
 from derive.reading.rules import is_quantity, key
-from derive.reading.traits import Traits
+from derive.reading.traits import Traits, stated_moments
 from derive.terms import tree
 from derive.terms.domains import Frame
 from derive.verdicts import Fault, Report, Verdict
@@ -55,6 +55,8 @@ class Judge:
     faults: list[Fault] = field(default_factory=list)
     used_early: set[Link] = field(default_factory=set)  # definitions that an earlier step has relied on
     identities: set[Link] = field(default_factory=set)  # steps that hold with no premise
+    unsettled_links: set[Link] = field(default_factory=set)
+    slipped: set[Link] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         written = self.page.prose + " ".join(spell(s.formula.tokens) for s in self.page.settings if r"\sim" in [t.text for t in s.tokens])
@@ -74,6 +76,8 @@ class Judge:
                 self.conclude(postponed)
             for number in range(reached + 1, setting.number + 1):
                 self.take_annotations(number)
+                for subject, mean, variance in stated_moments(self.page.settings[number], self.page):
+                    self.memory.moments(subject, mean, variance, None)
             reached = setting.number
             mark = self.annotations.marks.get(setting.number, "")
             link.mark = "" if mark == "given" and link.previous and link.previous.setting is setting else mark
@@ -114,7 +118,7 @@ class Judge:
     def contradicts(self, link: Link) -> bool:
         """Whether an assumed equation comes to a false one between numbers."""
         search = Search(self.memory, link)
-        support = Support(self.page, self.traits, search, self.standing, self.seed, self.identities)
+        support = Support(self.page, self.traits, search, self.standing, self.seed, self.identities, self.unsettled_links, self.slipped)
         if search.explore(support.claim, 8):
             return False
         return any(t.outcome.is_firm and is_value(t.claim.left) and is_value(t.claim.right) for t in search.failures)
@@ -134,10 +138,14 @@ class Judge:
             self.used_early.update(origin for origin in trial.claim.origins if origin not in self.findings)
             if not trial.claim.origins and not any(trial.claim.notes) and not link.left.term.op in ("prob",):
                 self.identities.add(link)
+        if finding.verdict in (Verdict.OPEN, Verdict.REFUTED):
+            self.unsettled_links.add(link)
+        if finding.verdict is Verdict.REFUTED or finding.carries_slip or link.previous in self.slipped:
+            self.slipped.add(link)
         left = link.left.term
         if finding.rebinds and left:
             self.memory.forget(left)
-        if link.mark != "skip" and not cues.DISOWNS.search(link.setting.sentence) and not evidence.is_update(link):
+        if link.mark != "skip" and (link.mark or link.sign.text == ":=" or not cues.DISOWNS.search(link.setting.sentence)) and not evidence.is_update(link):
             is_identity = link in self.identities and not (trial and trial.claim.rules) and link.sign.text == "="
             self.memory.learn(link, finding.verdict is Verdict.GIVEN, is_identity)
 
@@ -162,7 +170,7 @@ class Judge:
         if sign in ORDERINGS and self.is_bound(link):
             return Finding(Verdict.GIVEN, "a condition")
         search = Search(self.memory, link, self.definitions_ahead(link))
-        support = Support(self.page, self.traits, search, self.standing, self.seed, self.identities)
+        support = Support(self.page, self.traits, search, self.standing, self.seed, self.identities, self.unsettled_links, self.slipped)
         if trial := support.find():
             return self.passed(link, trial)
         head = link.head.term or left
@@ -205,28 +213,26 @@ class Judge:
                 return
             if later.head is link.head or setting.theorem:
                 continue
-            says_where = re.search(r"(?i)\b(where|with|here|denot|defin|if|for)", setting.lead)
-            if (says_where and setting is not link.setting) or (setting is link.setting and later.word not in ("", "\\\\", r"\implies", r"\iff")):
+            goes_on = f"⟦{link.setting.number}⟧" in setting.lead and re.search(r"\b(where|with|denot\w+|defin\w+)\b", setting.lead.partition(f"⟦{link.setting.number}⟧")[2])
+            explains = re.match(r"\W*(Here|Where|where|In this|Note that)\b", setting.lead) and later.number - link.number <= LOOK_AHEAD
+            if goes_on or (explains and setting is not link.setting) or (setting is link.setting and later.word not in ("", "\\\\", r"\implies", r"\iff")):
                 yield later
 
     def passed(self, link: Link, trial: Trial) -> Finding:
         claim = trial.claim
         origins = claim.origins
-        slips = [origin for origin in origins if self.slip_behind(origin)]
+        slips = [origin for origin in origins if origin in self.slipped]
         if link.setting.theorem and slips:
             return Finding(Verdict.OPEN, f"it agrees with its proof, which has a slip before {slips[0].place}", trial)
-        repeated = next((o for o in origins if {o.left.term, o.right.term} == set(claim.sides) and o.sign.text in (link.sign.text, *DEFINING)), None)
+        if refuted := [o for o in origins if o.head is not link.head and o in self.findings and self.findings[o].verdict is Verdict.REFUTED and not (o is claim.source and claim.sign == "=")]:
+            return Finding(Verdict.OPEN, f"it rests on {refuted[0].place}, which is refuted", trial, carries_slip=True)
+        repeated = next((o for o in origins if (o.left.term, o.right.term) == claim.sides and not link.previous and o.sign.text in (link.sign.text, *DEFINING)), None)
         earlier = self.findings.get(repeated) if repeated else None
-        if repeated and not (earlier and earlier.verdict.passed):
+        goes_on = any(later.previous is link for later in self.page.links[link.number + 1 : link.number + 4])
+        if repeated and not (earlier and (earlier.verdict.passed or (earlier.verdict is Verdict.GIVEN and goes_on))):
             verdict = Verdict.OPEN if earlier and earlier.verdict is not Verdict.GIVEN else Verdict.GIVEN
             return Finding(verdict, f"repeats {repeated.place}")
         return wording.confirmation(trial, slips)
-
-    def slip_behind(self, link: Link | None) -> bool:
-        finding = self.findings.get(link) if link else None
-        if link is None or finding is None:
-            return False
-        return finding.verdict is Verdict.REFUTED or finding.carries_slip or self.slip_behind(link.previous)
 
     def unsettled(self, link: Link, support: Support) -> Finding:
         """Neither shown nor refuted: a definition, a condition, or a claim that stays open."""
@@ -234,13 +240,13 @@ class Judge:
         best = support.search.best_failure()
         if link.mark != "claim" and not link.setting.theorem:
             known = bool(self.memory.about(left))
-            is_name = left.op in ("sym", "call", "prob", "list")
+            is_name = left.op in ("sym", "prob", "list") or (left.op == "call" and all(a.op not in ("add", "mul") for a in left.args))
             if link.sign.text in ("=", r"\equiv", r"\propto"):
                 if not link.previous and is_name and known and (cues.REBINDS.search(lead) or not cues.CONCLUDES.search(lead)):
                     return Finding(Verdict.GIVEN, "a new definition", rebinds=self.replaces(link, support))
                 subject = left.args[0] if left.op in ("pow", "fn", "transpose") and len(left.args) == 1 + (left.op == "pow") else left
                 derived = support.search.failures and any(t.claim.premise for t in support.search.failures) and cues.CONCLUDES.search(lead)
-                if (is_name or (is_quantity(subject) and subject.op != "derivative" and not link.previous)) and not self.memory.about(subject) and not known and not derived:
+                if (is_name or (is_quantity(subject) and subject.op not in ("derivative", "at") and left.op != "call" and not link.previous)) and not self.memory.about(subject) and not known and not derived:
                     return Finding(Verdict.GIVEN, "an update" if evidence.is_update(link) else "a definition")
                 if right.op in ("sym", "call") and not self.memory.about(right) and key(right) not in left.kin and not standard.laws_named(right.args[0] if right.op == "call" else right, len(right.args) - 2):
                     return Finding(Verdict.GIVEN, "a definition")

@@ -14,8 +14,8 @@ from derive.reading.rules import Rule, is_quantity, isolated, key
 from derive.terms import tree
 from derive.terms.tree import BLANK, ONE, Term, fn, integer, is_bold, letter, sym
 
+DEFINITION_REACH = 25  # links after which a letter may have been taken for something else
 RECENT = 5  # statements about one name that stay in play
-CASE_REACH = 1  # paragraphs for which `x = 0` is taken as the case in hand
 
 
 @dataclass(frozen=True)
@@ -74,22 +74,25 @@ class Memory:
             ]
         self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
 
-    def depends(self, name: str, variable: str, depth: int = 4) -> bool:
+    def depends(self, name: str, variable: str, link: Link, depth: int = 4) -> bool:
         """Whether the definition of a name leads to a variable."""
         rule = self.definitions.get(name)
-        if rule is None or not depth or name == variable:
+        if rule is None or rule.origin is None or not depth or name == variable:
+            return False
+        if rule.origin.setting.section != link.setting.section or link.number - rule.origin.number > DEFINITION_REACH:
             return False
         inner = rule.body.kin - rule.pattern.kin
-        return variable in inner or any(self.depends(other, variable, depth - 1) for other in sorted(inner))
+        return variable in inner or any(self.depends(other, variable, link, depth - 1) for other in sorted(inner))
 
-    def file(self, pattern: Term, body: Term, origin: Link, cost: float, note: str = "") -> None:
+    def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
             return
         subscripts = (index for part in pattern.find("sym", "event") for index in part.args[part.op == "event" :])
         letters = {i.name for i in subscripts if i.op == "sym" and not i.args and i.name in pattern.free | {i.name}}
         counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes)
         # x_t = x_{t-1} + ... holds for every t, but a_n = a_0 + n is about one n.
-        indices = frozenset(name for name in letters if name.rstrip("'") in counted)
+        is_general = body.free or "prob" in body.ops or pattern.op != "sym" or (origin and origin.setting.formula.display)
+        indices = frozenset(name for name in letters if name.rstrip("'") in counted and is_general)
         rule = Rule(pattern, body, origin, note, indices, splits=self.independent)
         variants = [(rule, cost)]
         if pattern.op in ("sym", "call", "prob"):
@@ -120,7 +123,9 @@ class Memory:
         elif others == {r"\propto"} and is_quantity(left):
             self.file(left, tree.mul(sym(f"c#{link.number}"), right), link, 0.3)
         elif others <= ORDERINGS and (others <= {"<", r"\le"} or others <= {">", r"\ge"}):
-            self.constraints.append(Constraint(left, min(others), right, link))
+            is_bound = any(a.op == "sym" and is_value(b) for a, b in ((left, right), (right, left)))
+            if not (is_bound and is_given):
+                self.constraints.append(Constraint(left, min(others), right, link))
 
     def _equation(self, left: Term, right: Term, link: Link, is_given: bool) -> None:
         if left.op == right.op == "list" and len(left.args) == len(right.args):
@@ -133,7 +138,7 @@ class Memory:
         if is_given and left.op in ("sym", "call") and self.entries.get(key(left)) and right.free:
             self.definitions[key(left)] = self.entries[key(left)][-1].rule
         if is_quantity(right):
-            self.file(right, left, link, 0.6 if is_quantity(left) else 0.3)
+            self.file(right, left, link, 0.9 if is_quantity(left) else 0.6)
         if not is_quantity(left) or (left.op in ("derivative", "at") and is_value(right)):
             self.constraints.append(Constraint(left, "=", right, link))
         for side, other in ((left, right), (right, left)):
@@ -142,12 +147,13 @@ class Memory:
                     if side is left or quantity.op != "sym":
                         self.file(quantity, value, link, 0.5 if side is left and len(atoms(side)) == 1 else 1.5)
         if left.op == "expect" and len(left.args) == 1 and left.args[0].op == "sym":
-            x = left.args[0]
-            raw = sym(x.name + "#raw", *x.args)
-            self.file(x, tree.add(raw, tree.neg(Term("expect", (raw,))), right), link, 1.5)
+            self.moments(left.args[0], right, None, link)
 
     def _law(self, subject: Term | None, right: Term, link: Link) -> None:
         laws, parameters = standard.law_of(right)
+        if subject is not None and subject.op == "prob":  # x | y ~ ...
+            for law in (law for law in reversed(laws) if law.density and subject.args[0].args[0].op == "event"):
+                self.file(subject, law.given(law.density, parameters, subject.args[0].args[0].args[0]), link, 1)
         if subject is None or subject.op != "sym":
             return
         x = sym(subject.name.lower() if len(subject.name) == 1 else subject.name, *subject.args)
@@ -155,18 +161,33 @@ class Memory:
             if law.density:
                 density = law.given(law.density, parameters, x)
                 event = Term("event", (x, *x.args), letter(x.name).lower())
-                self.file(Term("prob", (Term("list", (event,)), Term("list")), "p"), density, link, 1)
+                self.file(Term("prob", (Term("list", (event,)), Term("list")), link.law_name), density, link, 1)
                 self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
             if ".." in law.support or "--" in law.support:
                 rule = Rule(subject, Term("list", parameters), link, law=law)
                 self.entries[key(subject)].append(Entry(rule, 1.2))
             if law.mean:
                 mean, variance = (law.given(text, parameters) for text in (law.mean, law.variance))
-                self.file(Term("expect", (subject,)), mean, link, 1)
-                self.file(fn("variance", subject), variance, link, 1)
-                if self.independent or not subject.args:
-                    noise = sym(subject.name + ("#gauss" if "Normal" in law.names else "#noise"), *subject.args)
-                    self.file(subject, tree.add(mean, Term("scatter", (variance, noise))), link, 1.1)
+                self.moments(subject, mean, variance, link, "Normal" in law.names)
+            if law.support == "count":
+                index = sym("j")
+                total = Term("sum", (sym(subject.name, *subject.args, index), index, BLANK, BLANK))
+                self.constraints.append(Constraint(total, "=", parameters[0], link))
+
+    def moments(self, x: Term, mean: Term | None, variance: Term | None, link: Link | None, normal: bool = False) -> None:
+        """A variable with a known mean and variance is that mean plus scaled noise."""
+        note = "" if link else f"{x.name} has the moments that the text gives"
+        if mean:
+            self.file(Term("expect", (x,)), mean, link, 1, note)
+        if variance:
+            self.file(fn("variance", x), variance, link, 1, note)
+        if variance and (self.independent or not x.args):
+            noise = sym(x.name + ("#gauss" if normal else "#noise"), *x.args)
+            centre = mean or sym(x.name.lower() + "#mean", *x.args)
+            self.file(x, tree.add(centre, Term("scatter", (variance, noise))), link, 1.1, note)
+        elif mean:
+            raw = sym(x.name + "#raw", *x.args)
+            self.file(x, tree.add(raw, tree.neg(Term("expect", (raw,))), mean), link, 1.3, note)
 
 
 def conventions(term: Term) -> Iterator[Entry]:
@@ -174,6 +195,11 @@ def conventions(term: Term) -> Iterator[Entry]:
     for call in term.find("call"):
         for order, rule in enumerate(_standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))):
             yield Entry(rule, 0.8 + order / 2)
+    for mean in term.find("under"):
+        density = mean.args[2]
+        for law in standard.laws_named(density.args[0], len(density.args) - 2) if density.op == "call" else ():
+            if whole := rules.against_law(law, mean.args[0], mean.args[1], density.args[2:]):
+                yield Entry(Rule(mean, whole), 0.8)
     for symbol in term.find("sym"):
         if symbol.name.startswith(r"\bar{") and symbol.name.endswith("}") and not symbol.args:
             yield Entry(_mean(symbol), 1.3)
@@ -195,8 +221,8 @@ def _mean(symbol: Term) -> Rule:
 def is_special_case(rule: Rule) -> bool:
     """`t = 0` or `A = I`: true of one case, and not of the symbol wherever it appears."""
     body = rule.body
-    return rule.pattern.op == "sym" and (is_value(body) or (body.op == "fn" and body.name == "identity"))
+    return rule.pattern.op == "sym" and (is_value(body) or body.name in ("identity", *rules.INDEX_LETTERS))
 
 
 def is_degenerate(rule: Rule) -> bool:
-    return is_special_case(rule) and (integer(rule.body) in (0, 1, -1) or "identity" in rule.body.ops)
+    return is_special_case(rule) and (integer(rule.body) in (0, 1, -1) or not is_value(rule.body) or "identity" in rule.body.ops)

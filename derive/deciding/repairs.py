@@ -10,7 +10,7 @@ from derive.terms.tree import Term, family
 from derive.worlds.problem import plain
 from derive.worlds.values import UndefinedError
 
-FULL_TESTS = 40  # changes that are given a whole test, for one step
+FULL_TESTS = 25  # changes that are given a whole test, for one step
 LARGEST_SIDE = 400
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 

@@ -16,11 +16,14 @@ from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, strang
 from derive.deciding.compare import Result
 from derive.deciding.memory import Entry, Memory
 from derive.reading.page import Link
-from derive.reading.rules import Rule, key
+from derive.reading.rules import INDEX_LETTERS, Rule, key
 from derive.terms.binding import substitute
-from derive.terms.tree import Term, family, integer, letter, sym
+from derive.terms.shapes import ARRAY_SIGNS
+from derive.terms.tree import Term, family, integer, is_bold, letter, sym
 
 DEPTH = 12
+SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
+CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ class Search:
     ahead: Memory | None = None  # definitions that follow their use
     failures: list[Trial] = field(default_factory=list)
     seen: set[tuple[object, ...]] = field(default_factory=set)
+    known_moves: dict[tuple[object, ...], list[tuple[float, Claim]]] = field(default_factory=dict)
 
     def attempt(self, claim: Claim) -> Trial | None:
         """Test one claim, unless it was tested before or cannot hold."""
@@ -61,25 +65,40 @@ class Search:
     def is_hopeless(self, claim: Claim) -> bool:
         if claim.premise is None and claim.sign == "=" and claim.left is not claim.right:
             for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
-                if side.op in ("sym", "call") and key(side) not in other.kin and side.name not in ("n", "d", "N", "p", "k", "K", "m"):
+                if side.op in ("sym", "call") and key(side) not in other.kin and key(side) not in SIZE_LETTERS:
                     return True
-        if claim.premise and not (atoms(claim.left) | atoms(claim.right)) & atoms(claim.premise):
-            return True
+        if claim.rules and not claim.premise:
+            left, right = ({n for n in atoms(side) if "|" not in n and n not in SIZE_LETTERS} for side in claim.terms)
+            if left - right and right - left and len(left ^ right) > 2:
+                return True  # unknowns would have to cancel on both sides at once
+        if claim.premise:  # it must speak of every unknown that only one side has, and bring few of its own
+            theirs, own = atoms(claim.premise), atoms(claim.left) | atoms(claim.right)
+            unexplained = (atoms(claim.left) ^ atoms(claim.right)) - theirs - SIZE_LETTERS
+            is_lone = any(side.op == "sym" and not atoms(side) <= theirs for side in claim.terms[:2])
+            if not own & theirs or len(unexplained) > 1 or len(theirs - own - SIZE_LETTERS) > 2 or (is_lone and unexplained):
+                return True
         return claim.left is not claim.right and any(self.is_blind(term, claim) for term in claim.terms)
 
     def is_blind(self, term: Term, claim: Claim) -> bool:
         """Whether a derivative would miss a dependence, and so come out as zero for the wrong reason."""
         for idle in idle_derivatives(term):
-            is_bare = idle.args[0].op in ("sym", "call", "prob", "derivative")
+            is_bare = idle.op == "limit" or idle.args[0].op in ("sym", "call", "prob", "derivative")
+            if idle.op == "limit" and "expect" not in idle.ops and not idle.args[0].free:
+                continue
             if is_bare or 0 not in (integer(claim.left), integer(claim.right)):
                 return True
         for part in term.find("derivative"):
             variable = family(part.args[1].name)
-            if part.args[1].op == "sym" and any(self.memory.depends(n, variable) for n in _plain_names(part.args[0])):
+            if part.args[1].op == "sym" and any(self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])):
                 return True
         return False
 
-    def moves(self, claim: Claim) -> Iterator[tuple[float, Claim]]:
+    def moves(self, claim: Claim) -> list[tuple[float, Claim]]:
+        if (identity := (*claim.terms, claim.notes)) not in self.known_moves:
+            self.known_moves[identity] = list(self._moves(claim))
+        return self.known_moves[identity]
+
+    def _moves(self, claim: Claim) -> Iterator[tuple[float, Claim]]:
         everything = Term("list", claim.terms)
         odd = strangers(claim)
         ranks: Counter[tuple[Term, bool]] = Counter()
@@ -99,21 +118,35 @@ class Search:
             claim.purse.left -= sum(term.size for term in terms) // 3
             ranks[rule.pattern, rule.loose] += 1
             if (rank := ranks[rule.pattern, rule.loose]) <= remembering.RECENT:
-                yield entry.cost + 0.35 * (rank - 1) + claim.rules.count(rule), claim.rewritten(rule)
+                far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
+                yield entry.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far, claim.rewritten(rule)
 
     def may_use(self, rule: Rule, claim: Claim, odd: frozenset[str]) -> bool:
-        if rule.origin is None or not remembering.is_special_case(rule) or rule.origin.number < 0:
+        if rule.is_random and not any("expect" in t.ops or not t.ops.isdisjoint({"variance", "covariance"}) for t in claim.terms):
+            return False
+        pattern, origin = rule.pattern, rule.origin
+        if rule.loose and pattern.op == "sym" and not pattern.args and not is_bold(pattern.name):
+            # A number has no entries, and mu_0 is seldom a part of mu.
+            parts = [s for term in claim.terms for s in term.find("sym") if s.name == pattern.name and s.args]
+            is_array = claim.frame.shapes.get((pattern.name, 0)) or not rule.body.ops.isdisjoint(ARRAY_SIGNS) or any(map(is_bold, rule.body.free))
+            if parts and (not is_array or (all(s.args[0].op == "num" for s in parts) and "list" not in rule.body.ops)):
+                return False
+        if origin is None or origin.number < 0:
             return True
-        here, there = self.link.setting, rule.origin.setting
-        if here.paragraph == there.paragraph and not remembering.is_degenerate(rule):
+        here, there = self.link.setting, origin.setting
+        same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
+        if origin.is_case:
+            return origin.head is self.link.head or here.paragraph == there.paragraph and not here.formula.display
+        if origin.is_condition:
+            return same_sentence and (here is not there or 0 < origin.number - self.link.number <= 3)
+        if not remembering.is_special_case(rule):
             return True
-        if there.lead in here.lead and here.paragraph == there.paragraph and not here.formula.display:
+        if same_sentence or (here.formula.display and there.number == here.number - 1 and not there.formula.display):
             return True
-        if there is here or (here.formula.display and there.number == here.number - 1 and not there.formula.display):
-            return True
-        near = here.paragraph - there.paragraph <= 8 * remembering.CASE_REACH or not remembering.is_degenerate(rule)
-        gone = all(not atoms(rule.pattern) & atoms(side) for side in claim.sides[1:])
-        return near and (bool(atoms(rule.pattern) & odd) or (gone and not rule.pattern.args))
+        reach = CASE_REACH if remembering.is_degenerate(rule) else VALUE_REACH
+        near = here.paragraph - there.paragraph <= reach and here.section == there.section
+        gone = not atoms(pattern) & atoms(claim.sides[1]) and pattern.name not in INDEX_LETTERS
+        return near and (gone or (here.paragraph == there.paragraph and not remembering.is_degenerate(rule)))
 
     def implicit(self, claim: Claim, everything: Term) -> Iterator[Entry]:
         """What the notation itself implies: that a thing depends on what it is differentiated by."""
@@ -124,58 +157,70 @@ class Search:
                 inner = [v for v in variables if any(key(slope.args[0]) == key(v) for slope in slopes)]
                 wholes = (sym(v.name) if v.op == "sym" else v for v in inner or variables)
                 yield Entry(_dependence(quantity, tuple(dict.fromkeys(wholes))), 1.4)
-        written = claim.sides[0].free | claim.sides[1].free
+        written, present = ({s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free for term in (Term("list", claim.sides), everything))
         for name in sorted(written):
             if name.startswith(r"\hat{") or name.endswith("^{*}"):
-                for plain in sorted(everything.free - written):
+                for plain in sorted(present - written):
                     if letter(plain) == letter(name) and not any(mark in plain for mark in ("hat", "bar", "_", "*")):
-                        if all(not s.args for s in everything.find("sym") if s.name in (plain, name)) or "_" not in name:
-                            yield Entry(_renaming(plain, name), 0.7)
+                        yield Entry(_renaming(plain, name), 0.7)
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
-        if found := self.attempt(start) or self.unfold(start):
-            return found
+        """Test the claim as written, then with its names unfolded, then with the likeliest other rules."""
+        for candidates in (self.unfolded(start), self.best_first(start, 2 * trials)):
+            enough = len(self.seen) + (trials + 1) // 2 + 1
+            for claim in candidates:
+                if found := self.attempt(claim):
+                    return found
+                if start.purse.left < 0 or len(self.seen) >= enough:
+                    break
+        return None
+
+    def best_first(self, start: Claim, count: int) -> Iterator[Claim]:
         queue = [(0.0, 0, 0.0, start)]
         queued = {start.terms}
-        for _ in range(trials):
-            if not queue or start.purse.left < 0:
-                break
+        while queue and count:
+            count -= 1
             _, _, spent, claim = heapq.heappop(queue)
-            if found := self.attempt(claim):
-                return found
-            for cost, moved in self.moves(claim) if len(claim.rules) < DEPTH else ():
+            yield claim
+            for cost, moved in self.moves(claim):
                 if moved.terms not in queued:
                     queued.add(moved.terms)
                     total = spent + 0.4 + cost
                     heapq.heappush(queue, (_distance(moved) + 0.6 * total, len(queued), total, moved))
-        return None
 
-    def unfold(self, claim: Claim) -> Trial | None:
+    def unfolded(self, claim: Claim) -> Iterator[Claim]:
         """Put in the latest meaning of everything, one name at a time. This reaches through long chains."""
         visited = {claim.terms}
         for _ in range(DEPTH):
+            yield claim
             odd = strangers(claim)
             options = [
                 (not atoms(moved.rules[-1].pattern) & odd, cost + _distance(moved) / 100, order, moved)
                 for order, (cost, moved) in enumerate(self.moves(claim))
-                if cost < 1.45 and moved.terms not in visited and moved.rules[-1].pattern.op in ("sym", "call", "prob")
+                if moved.terms not in visited and _unfolds(moved.rules[-1], cost)
             ]
-            if not options or claim.purse.left < 0:
-                break
+            if not options:
+                return
             claim = min(options)[-1]
             visited.add(claim.terms)
-            if found := self.attempt(claim):
-                return found
-        return None
 
     def nearest(self, count: int) -> list[Trial]:
         """The failures that came closest: fewest strangers, and then fewest unknowns left undefined."""
-        decided = [t for t in self.failures if t.outcome.result is not Result.UNDEFINED]
-        return sorted(decided, key=lambda t: (len(strangers(t.claim)), len(t.claim.notes), len(t.claim.rules)))[:count]
+        return sorted((t for t in self.failures if t.outcome.result is not Result.UNDEFINED), key=_remoteness)[:count]
 
     def best_failure(self) -> Trial | None:
-        ranked = sorted(self.failures, key=lambda t: (len(strangers(t.claim)), len(t.claim.notes), len(t.claim.rules)))
-        return ranked[0] if ranked else None
+        return min(self.failures, key=_remoteness, default=None)
+
+
+def _remoteness(trial: Trial) -> tuple[bool, int, int]:
+    claim = trial.claim
+    return claim.is_guess, len({name for name in strangers(claim) if "|" not in name}), len(claim.rules) + bool(claim.premise)
+
+
+def _unfolds(rule: Rule, cost: float) -> bool:
+    if rule.origin is None:
+        return cost < 1.6
+    return cost < (1.45 if rule.origin.sign.text == r"\sim" else 0.8) and rule.pattern.op in ("sym", "call", "prob")
 
 
 def _distance(claim: Claim) -> float:

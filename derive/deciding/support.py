@@ -8,7 +8,7 @@ from derive import limits
 from derive.deciding import assumptions
 from derive.deciding.assumptions import Rescue
 from derive.deciding.claims import Claim, Hints, Trial, atoms, strangers, test
-from derive.deciding.compare import Result
+from derive.deciding.compare import Outcome, Result
 from derive.deciding.memory import Constraint, Memory
 from derive.deciding.search import Search
 from derive.notation.tokens import spell
@@ -21,7 +21,7 @@ from derive.terms.domains import Frame
 from derive.terms.tree import Term, letter
 from derive.worlds.problem import Purse
 
-TRIALS, FEW_TRIALS = 24, 5
+TRIALS, FEW_TRIALS = 9, 3
 FLIPS = 5
 CONSTRAINT_REACH = 14  # links
 SIGNS_AS_WORDS = {r"\ne": "NEQ", r"\pm": "PLUSMINUS"}
@@ -35,7 +35,10 @@ class Support:
     standing: Frame  # what annotations have assumed so far
     seed: int
     identities: set[Link]  # earlier steps that hold with no premise
+    unsettled: set[Link]  # and those that are open or refuted
+    slipped: set[Link]  # and those that are refuted, or carry on from one that is
     unstated: list[tuple[Rescue, list[Rescue], Claim]] = field(default_factory=list)
+    gave_up: bool = False  # the work ran out while a stated assumption was being tried
     purse: Purse = field(default_factory=Purse)
     claim: Claim = field(init=False)
 
@@ -86,6 +89,7 @@ class Support:
             tuple(filter(None, limits)) or tuple(named),
             bool(cues.DROPS_CONSTANTS.search(setting.sentence)),
             bool(cues.GROWS.search(setting.near)) or bool(limits),
+            bool(cues.NONZERO.search(setting.near)) or any(t.text == r"\ne" for k in re.findall(r"⟦(\d+)⟧", setting.near) for t in settings[int(k)].tokens),
         )
 
     def allow(self, share: float) -> None:
@@ -101,9 +105,22 @@ class Support:
             self.allow(0.15)
             for other in others:
                 if found := search.explore(other, FEW_TRIALS):
-                    return found
+                    return self.both_ways(found)
         self.allow(0.2)
         return self.rescued() or self.from_head()
+
+    def both_ways(self, trial: Trial) -> Trial | None:
+        """After `iff`, the earlier inequality must follow from this one too."""
+        claim = trial.claim
+        if self.link.word != r"\iff" or claim.premise is None or claim.premise.op != "rel":
+            return trial
+        left, right = claim.premise.args
+        own = tree.rel(claim.sign, claim.left, claim.right)
+        converse = test(replace(claim, left=left, sign=claim.premise.name, right=right, premise=own))
+        if converse.outcome.holds:
+            return trial
+        self.search.failures[:] = [Trial(claim, Outcome(Result.UNDEFINED, "it follows, but the converse was not confirmed"))]
+        return None
 
     def from_head(self) -> Trial | None:
         """A row that does not follow from the row above may follow from the start of its chain."""
@@ -120,12 +137,12 @@ class Support:
             left, right = link.left.flipped(doubt), link.right.flipped(doubt)
             for a, b in dict.fromkeys([(left, right), (claim.left, right), (left, claim.right)][: 1 if " " not in doubt or "reach" not in doubt else 3]):
                 if a and b and (a, b) != claim.sides:
-                    yield replace(claim, left=a, right=b)
+                    yield replace(claim, left=a, right=b, is_guess=True)
         local = self.claim_of(claim.left, claim.right, by_use=False)
         if local.frame.shapes != claim.frame.shapes and any(t.outcome.result is Result.CLASH for t in self.search.failures):
-            yield replace(local, notes=("",))
+            yield replace(local, notes=("",), is_guess=True)
         if "expect" in claim.left.ops | claim.right.ops:
-            yield replace(claim, frame=claim.frame.with_option("all random"), notes=("", ""))
+            yield replace(claim, frame=claim.frame.with_option("all random"), notes=("", ""), is_guess=True)
 
     def premises(self, claim: Claim) -> Iterator[Claim]:
         """The step as a consequence of an earlier equation or inequality."""
@@ -138,7 +155,7 @@ class Support:
             theirs = atoms(constraint.left) | atoms(constraint.right)
             recent = self.link.number - constraint.origin.number <= CONSTRAINT_REACH and constraint.origin.number >= 0
             in_chain = constraint.origin.head is self.link.head and is_order
-            if (constraint.sign == "=" or is_order) and not in_chain and ((recent and len(chosen) < 2) or theirs <= own) and len(chosen) < 3:
+            if (constraint.sign == "=" or is_order) and not in_chain and constraint.origin not in self.identities and ((recent and len(chosen) < 2) or theirs <= own) and len(chosen) < 3:
                 if recent or theirs:
                     chosen.append(constraint)
         for constraint in chosen:
@@ -169,6 +186,8 @@ class Support:
     def is_stated(self, rescue: Rescue) -> bool:
         setting = self.link.setting
         pattern = rescue.assumption.cue
+        if rescue.assumption.domain == "positive" and all(map(self.is_parameter, rescue.subjects)):
+            return True
         if rescue.subjects:
             said = [self.traits.mentions(subject.name, setting) for subject in rescue.subjects]
             return all(pattern.search(text or setting.sentence) or pattern.search(setting.sentence) for text in said)
@@ -177,6 +196,10 @@ class Support:
             return any(r"\ne" in spell(other.tokens) for other in near) or bool(pattern.search(setting.sentence))
         start = self.page.prose.rfind("§", 0, setting.offset) + 1
         return bool(pattern.search(self.page.prose[start : setting.offset + 200]) or self.memory.independent and "independent" in " ".join(rescue.assumption.options) and not re.search("onditionally", setting.near))
+
+    def is_parameter(self, symbol: Term) -> bool:
+        """Shapes, scales and rates are positive on their natural domain."""
+        return letter(symbol.name) in assumptions.PARAMETERS
 
     def rescued(self) -> Trial | None:
         for order, failure in enumerate(self.search.nearest(3)):
@@ -195,17 +218,19 @@ class Support:
                     rescued = rescue.applied(rescued)
                 if (trial := test(rescued)).outcome.holds:
                     return trial
+                self.gave_up |= self.purse.left < 0
             self.unstated += [(rescue, options, claim) for rescue in offered if rescue not in stated and order == 0]
         return None
 
-    def find_excuse(self) -> Rescue | None:
+    def find_excuse(self, only_usual: bool = False) -> Rescue | None:
         """A usual assumption that the page does not state, under which the step would hold."""
         setting = self.link.setting
         self.allow(0.4)
         for rescue, options, claim in self.unstated:
             said = " ".join(self.traits.mentions(subject.name, setting) for subject in rescue.subjects)
             denied = assumptions.GENERAL.search(said) or (options and not rescue.subjects)
-            if rescue.assumption.excuses and not denied and test(rescue.applied(claim)).outcome.holds:
+            usual = rescue.is_usual or not (only_usual or rescue.assumption.letters)
+            if usual and not denied and test(rescue.applied(claim)).outcome.holds:
                 return rescue
         return None
 

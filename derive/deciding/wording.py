@@ -54,6 +54,8 @@ def refutation(link: Link, found: Evidence) -> Finding:
     trial = found.trial
     result = trial.outcome.result
     reason = trial.outcome.note or FAILURES.get(trial.claim.sign, "the inequality fails")
+    if found.remark:
+        reason += f": {found.remark}"
     if result is Result.DIVERGES:
         reason = f"an integral diverges: {reason}"
     trial.claim.purse.left = math.inf

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from derive.notation import vocabulary as words
 from derive.notation.tokens import Token, spell
 
-LINKS = frozenset({r"\implies", r"\iff", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
+LINKS = frozenset({r"\implies", r"\iff", r"\impliedby", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
 ROW, GAP = "\\\\", r"\quad"
 JOINING = words.OPERATORS | words.RELATIONS
 
@@ -59,9 +59,31 @@ def split_chains(tokens: list[Token]) -> list[Chain]:
                 chain.signs.append(item[0])
                 chain.sides.append([])
             else:
-                chain.sides[-1] += [token for token in item if token.text != GAP]
-        _attach(chains, chain, items[0][0])
+                chain.sides[-1] += _without_layout(item)
+        _attach(chains, _conditional_law(chain), items[0][0])
     return chains
+
+
+def _conditional_law(chain: Chain) -> Chain:
+    """`x | y = 0 ~ N(...)` is one statement, about p(x | y = 0)."""
+    signs = [sign.text for sign in chain.signs]
+    if r"\sim" in signs and sum(token.text in ("|", r"\mid") for token in chain.sides[0]) == 1:
+        at = signs.index(r"\sim")
+        inner = [*chain.sides[0], *(t for s, side in zip(chain.signs[:at], chain.sides[1:], strict=False) for t in (s, *side))]
+        first, last = inner[0], inner[-1]
+        chain.sides[: at + 1] = [[first.saying("p"), first.saying("("), *inner, last.saying(")")]]
+        del chain.signs[:at]
+    return chain
+
+
+def _without_layout(item: list[Token]) -> list[Token]:
+    """A bracket may run over several rows. Only within a matrix or cases do rows and columns mean something."""
+    kept, depth = [], 0
+    for token in item:
+        depth += token.text.startswith(r"\begin") - token.text.startswith(r"\end")
+        if token.text != GAP and (depth or token.text not in ("&", ROW)):
+            kept.append(token)
+    return kept
 
 
 def _attach(chains: list[Chain], chain: Chain, first: Token) -> None:
@@ -115,11 +137,18 @@ def _items(tokens: list[Token]) -> list[list[Token]]:
 
 
 def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]:
-    statements: list[tuple[str, list[list[Token]]]] = [("", [])]
+    statements: list[tuple[str, list[list[Token]]]] = []
     texts = [item[0].text for item in items]
+    link = ""
+    current: list[list[Token]] = []
+    main = current  # the statement that the rows are aligned on, as against a remark at the end of a row
+    aligned = False  # whether this row has shown which that is
     for at, item in enumerate(items):
         text = texts[at]
-        link, current = statements[-1]
+        if text == ROW:
+            aligned = False
+            starts = next((t for t in texts[at + 1 : at + 5] if t not in ("&", GAP)), "")
+            current = main if starts in words.STEP_SIGNS and main else current
         if text in ("&", ROW, GAP):
             if not current or not _breaks(texts, at, current):
                 continue
@@ -131,13 +160,16 @@ def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]
         elif text.startswith(r"\text{"):
             text = text[6:-1]
         elif text not in LINKS and text != ",":
+            if not current:
+                statements.append((link, current))
             current.append(item)
+            if text in words.STEP_SIGNS and (not aligned or link in (r"\implies", r"\iff")) and (not main or main is current or "&" in texts[max(at - 1, 0) : at + 2] or link in (ROW, r"\implies")):
+                main, aligned = current, True
             continue
-        if current:
-            statements.append((text, []))
-        elif text not in (",", ";"):
-            statements[-1] = (text, [])
-    return [(link, found) for link, found in statements if found]
+        if current or text not in (",", ";"):
+            link = text
+        current = []
+    return statements
 
 
 def _breaks(texts: list[str], at: int, current: list[list[Token]]) -> bool:

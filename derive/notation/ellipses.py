@@ -1,8 +1,10 @@
 """Read `a_1 + ... + a_n` by finding what changes between the terms on either side of the dots."""
 
+from contextlib import suppress
+
 from derive.notation.tokens import UnreadError
-from derive.terms.binding import fresh
-from derive.terms.tree import DOTS, ONE, ZERO, Term, add, integer, neg, num, power, sym
+from derive.terms.binding import fresh, substitute
+from derive.terms.tree import DOTS, ONE, ZERO, Term, add, integer, mul, num, power, sym
 
 
 def run(first: Term, last: Term) -> tuple[Term, Term, Term, Term]:
@@ -37,6 +39,17 @@ def run(first: Term, last: Term) -> tuple[Term, Term, Term, Term]:
     return (body, index, high, low) if falls else (body, index, low, high)
 
 
+def _by_last(first: Term, last: Term) -> tuple[Term, Term, Term, Term] | None:
+    """Take the last term as the general one, and see at which small index it is the first."""
+    for name in sorted(last.free - first.free):
+        index = fresh(sym("i"), {part.name for part in last.find("sym")})
+        body = substitute(last, {name: index})
+        for start in range(4):
+            if _at(body, index, start) is first:
+                return body, index, num(start), sym(name)
+    return None
+
+
 def fill(parts: list[Term], op: str) -> list[Term]:
     """Replace each `a, ..., b` by the binder `op` over that run."""
     filled: list[Term] = []
@@ -47,8 +60,9 @@ def fill(parts: list[Term], op: str) -> list[Term]:
         elif not filled or at + 1 == len(parts):
             raise UnreadError("the dots need a term on each side")
         else:
-            at += 1
-            body, index, low, high = run(filled.pop(), parts[at])
+            width, (body, index, low, high) = _widest_run(filled, parts[at + 1 :], op)
+            del filled[-width:]
+            at += width
             while filled and (start := integer(low)) and _at(body, index, start - 1) is filled[-1]:
                 filled.pop()
                 low = num(start - 1)
@@ -59,8 +73,34 @@ def fill(parts: list[Term], op: str) -> list[Term]:
     return filled
 
 
+def _widest_run(before: list[Term], after: list[Term], op: str) -> tuple[int, tuple[Term, Term, Term, Term]]:
+    """In `a_1 b_1 ... a_n b_n` each term of the run is two factors."""
+    for width in (3, 2) if op == "prod" else ():
+        firsts, lasts = before[-width:], after[:width]
+        if len(firsts) == len(lasts) == width and DOTS not in lasts and not set(firsts) & set(lasts):
+            with suppress(UnreadError):
+                if all(run(a, b)[2:] == run(firsts[0], lasts[0])[2:] for a, b in zip(firsts, lasts, strict=True)):
+                    return width, run(mul(*firsts), mul(*lasts))
+    try:
+        return 1, run(before[-1], after[0])
+    except UnreadError:
+        if found := _by_last(before[-1], after[0]):
+            return 1, found
+        raise
+
+
 def _at(body: Term, index: Term, value: int) -> Term:
-    return num(value) if body is index else body.map(lambda part: _at(part, index, value))
+    """The general term at a number, with index arithmetic done and inner runs written out."""
+    if body is index:
+        return num(value)
+    parts: list[Term] = []
+    for part in (_at(arg, index, value) for arg in body.args):
+        low, high = map(integer, part.args[2:]) if part.op == "each" else (None, None)
+        short = low is not None and high is not None and high - low < 5
+        parts += [_at(part.args[0], part.args[1], k) for k in range(low or 0, (high or 0) + 1)] if short else [part]
+    if body.op == "add" and index in body.args and all(integer(part) is not None for part in parts):
+        return num(sum(integer(part) or 0 for part in parts))
+    return body.with_args(parts)
 
 
 def _is_count(term: Term) -> bool:
@@ -78,7 +118,3 @@ def _offset(term: Term) -> tuple[Term, int]:
     parts = term.args if term.op == "add" else (term,)
     rest = [part for part in parts if integer(part) is None]
     return add(*rest) if rest else ZERO, sum(integer(part) or 0 for part in parts)
-
-
-def negated(term: Term) -> Term:
-    return term if term is DOTS else neg(term)

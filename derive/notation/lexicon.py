@@ -34,6 +34,8 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
             ahead = texts[at + 1 : at + 7]
             if text in BIG_OPERATORS:
                 _note_limits(lexicon, texts, at, pairs)
+            elif text == r"\dots":
+                _note_last_index(lexicon, texts[at + 1 : at + 12])
             elif text in (r"\cap", r"\cup", r"\bigcup", r"\bigcap"):
                 lexicon.events = True
             elif is_name(text):
@@ -55,6 +57,15 @@ def _note_limits(lexicon: Lexicon, texts: list[str], at: int, pairs: dict[int, i
         elif script[1:2] == ["="]:
             lexicon.counters.add(script[0])
         at = end + 1
+
+
+def _note_last_index(lexicon: Lexicon, following: list[str]) -> None:
+    """The D of `x_1, ..., x_D`."""
+    at = following.index("_") if "_" in following[:6] else len(following)
+    script = following[at + 2 : at + 5] if following[at + 1 : at + 2] == ["{"] else following[at + 1 : at + 2]
+    script = script[: script.index("}")] if "}" in script else script
+    if last := [text for text in script if len(text) == 1 and text.isalpha()][-1:]:
+        lexicon.indices.add(last[0])
 
 
 def _is_applied(ahead: list[str]) -> bool:

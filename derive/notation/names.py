@@ -102,7 +102,9 @@ def _script(p: Parser) -> list[Token]:
     if p.peek() in words.ACCENTS:
         p.next()
     script = p.argument()
-    return p.tokens[start : p.at] if p.texts[start] in words.ACCENTS else script
+    if p.texts[start] == r"\frac":
+        p.argument(), p.argument()
+    return p.tokens[start : p.at] if p.texts[start] in words.ACCENTS or p.texts[start] == r"\frac" else script
 
 
 def _core(p: Parser) -> tuple[Name, list[list[Token]]]:
@@ -189,7 +191,7 @@ def _constant(p: Parser) -> Term | None:
         start = p.at
         p.next()
         size = p.argument() if p.accept("_") else []
-        applied = p.peek() == "(" and text in lexicon.functions
+        applied = p.peek() == "(" and (text in lexicon.functions or "mathbb" in text)
         if not applied and (len(size) < 2 or size[1].text in (r"\times", "+", "-")):
             return fn("identity", p.term(split(size, [r"\times"])[0]) if size else BLANK)
         p.at = start
@@ -215,19 +217,24 @@ def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
     is_word = len(word(name.core)) > 1
     if opener not in ("(", "[") or p.at not in p.pairs or name.symbol.name in lexicon.values:
         return False
-    if exponents and (name.core in p.reading.bare or name.core not in lexicon.functions):
+    if exponents and not is_word and name.core != r"\chi" and (name.core in p.reading.bare or name.core not in lexicon.functions):
         return False
     inside = p.inside()
     if outermost(inside, (",", ";")) or split_given(inside)[1]:
         return opener == "(" or is_word or name.core in lexicon.functions or tree.is_capital(name.core)
+    if name.core == r"\chi" or (name.core in (r"\mathbb{I}", r"\mathbb{1}") and name.below):
+        return True
     if name.core in (r"\Gamma", *ORDERS) and opener == "(" and name.core not in p.reading.bare:
         return True
     single = re.fullmatch(r"-?\d+|.", "".join("a" if is_name(t) else t for t in texts(inside))) or (
         inside and p.term(inside).op == "sym"
     )
-    if opener == "(" and single and not p.tokens[p.at].spaced:
-        return True
     known = is_word or name.primes or name.core in lexicon.functions or name.core in words.FUNCTION_LETTERS
+    is_base = p.texts[p.pairs[p.at] + 1 : p.pairs[p.at] + 2] == ["^"] and len(inside) > 1  # a (x_i)^2
+    if opener == "(" and single and not p.tokens[p.at].spaced and not (is_base and name.core not in lexicon.functions):
+        return True
+    if single and is_base and not is_word:
+        return p.reading.flipped(f"call {name.core}")
     if opener == "[" and not (is_word or single):
         return False
     if known and name.core not in p.reading.bare and not p.tokens[p.at].spaced:

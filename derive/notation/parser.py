@@ -155,7 +155,7 @@ class Parser(Cursor):
                 return factors
             if text == r"\cdot" and _is_bold(factors[-1]) and self.peek() != r"\dots":
                 start = self.at
-                if _is_bold(right := self.product(self.at_operator)):
+                if _is_bold(right := self.product(self.at_operator)) or right.op in ("derivative", "at"):
                     return [Term("dot", (mul(*factors), right))]
                 self.at = start
         if self.peek() in ("|", r"\|") and self.peek(1) == "_" and not self.bar:
@@ -369,7 +369,7 @@ def _row(cells: list[Term]) -> Term:
 def _is_bold(term: Term) -> bool:
     while term.op in ("add", "mul", "neg"):
         term = term.args[-1]
-    return term.op == "sym" and tree.is_bold(term.name)
+    return (term.op == "sym" and tree.is_bold(term.name)) or (term.op == "derivative" and term.name == "nabla")
 
 
 FORMS: dict[str, Callable[[Parser], Term]] = {

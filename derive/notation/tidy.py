@@ -37,6 +37,7 @@ class _Tidier:
         self.stream, self.depth = Stream(tokens), depth
         self.out: list[Token] = []
         self.spaced = False
+        self.lefts: list[tuple[str, int]] = []  # each `\left` still open, and where it began
 
     def run(self) -> list[Token]:
         while self.stream:
@@ -114,6 +115,12 @@ class _Tidier:
         following = words.SPELLINGS.get(self.stream.peek(), self.stream.peek())
         opens, closes = token.text == r"\left" or token.text[-1] == "l", token.text.endswith(("right", "r"))
         angles = {"<": r"\langle", ">": r"\rangle"}
+        if token.text == r"\left":
+            self.lefts.append((following, len(self.out)))
+        elif token.text == r"\right" and self.lefts:
+            opener, at = self.lefts.pop()
+            if opener == "." and following == "|" and not any(t.text == "\\\\" for t in self.out[at:]):
+                self.out[at:] = [self.out[at].saying("{"), *self.out[at:], token.saying("}")] if self.out[at:] else []
         if following == "." or following in angles or (following == "|" and (opens or closes)):
             self.stream.argument()
             if following != ".":

@@ -41,18 +41,22 @@ PHRASE_BOUNDS = frozenset(
     "into between given whose has have so such".split()
 )
 
-DEFINES = cue(r"let\b|defin|denot|write\b|where\b|call|take\b|instead|set(ting)?\b|choose|introduc|consider|model")
+DEFINES = cue(r"let\b|defin|denot|where\b|called|instead|set(ting)?\b|choose|introduc")
 REBINDS = cue(r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example")
 # The relation is put forward as a condition, a goal or a guess, and not as a consequence.
 SUPPOSES = cue(
-    r"assum|suppos|if\b|iff\b|unless|whether|such that|subject to|s\.t\.|satisf|requir|constrain|condition"
-    r"|solv|roots? of|solutions? (of|to)|equat(e|ing)|want|wish|need|must|should|seek|find\b|impos|when\b"
-    r"|whenever|provided|hypothes|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero|says?\b|property"
+    r"assum|suppos|if\b|iff\b|unless|whether|such that|subject to|s\.t\.|satisf|requir|constrain|condition\b"
+    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish|need|must|should|seek|impos|when\b"
+    r"|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero"
 )
 DISOWNS = cue(
-    r"mistake|false\b|wrong|incorrect|fallac|not (true|hold|valid|correct|the case|right)|does ?n[o']t hold"
-    r"|erroneous|invalid|misconception|pitfall|counter-?example|disprove|contradict|absurd|true or false"
+    r"(common|classic|frequent|typical|a|this|the) (\w+ )?(mistake|fallacy|misconception|pitfall)\b"
+    r"|(is|are|be|s) (\w+ )?(false|wrong|incorrect|invalid|erroneous)\b(?! (posit|negat|alarm))"
+    r"|not (true|hold|valid|correct|the case|right)|n't hold|counter-?example|disprove|contradiction|absurd"
+    r"|true or false|(wrong|incorrect|erroneous|mistaken)ly (\w+ )?(assum|writ|conclud|think|believ|claim)"
+    r"|(wrong|incorrect|false) (formula|answer|identity|step|claim|rule|statement|derivation)|temp(ted|ting)"
 )
+MOMENT = re.compile(r"(?:(zero)[- ]mean|mean (?:of )?(zero)|(mean|expectation|variance|standard deviation) ⟦(\d+)⟧)")
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
     r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be written"
@@ -67,6 +71,7 @@ STATIONARY = cue(
     r"to (be |equal )?zero|vanish|maximum[- ]likelihood|MLE|maximi[sz]|minimi[sz]|optim|least[- ]squares"
     r"|stationary|first[- ]order condition|critical point"
 )
+NONZERO = cue(r"non-?zero|not zero|unless|distinct|non-?trivial|non-?degenerate|non-?constant")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(
     r"(?:function of|depends? on|dependent on|dependence on|involv\w+|respect to|independent of|constant in"
@@ -74,4 +79,5 @@ SUBJECT = re.compile(
 )
 THEOREM = re.compile(r"\*\*(?:Theorem|Lemma|Proposition|Corollary|Claim)\b")
 PROOF = re.compile(r"(?:\*\*?|_)Proof\b")
-CONDITION_WORDS = frozenset({"if", "for", "when", "whenever", "iff", r"\forall", "s.t.", "st", "given"})
+CONDITION = re.compile(r"\b(?:if|iff|when|whenever|for|case|unless|at)(?: [a-z]+){0,2},? (?:⟦\d+⟧,? (?:and|or) )*$", re.IGNORECASE)
+CONDITION_WORDS = frozenset({"if", "for", "when", "whenever", "iff", r"\forall", r"\impliedby", "s.t.", "st", "given"})

@@ -80,6 +80,8 @@ class Link:
     word: str  # what leads to its chain within the formula: "if", "where", "\implies"
     previous: "Link | None" = None  # in the same chain
     cut_short: bool = False
+    opens_formula: bool = False  # it is the first relation of its formula, which the prose leads up to
+    is_case: bool = False  # a condition such as "if t = 1" follows it
     mark: str = ""  # given, claim or skip, by annotation
 
     @cached_property
@@ -99,8 +101,22 @@ class Link:
         return (f"cell {self.source.cell}, " if self.source.cell else "") + f"line {self.line}"
 
     @property
+    def law_name(self) -> str:
+        """`Q: X ~ ...` gives the density q."""
+        before = [token.text for token in self.setting.tokens if token.start < self.sign.start]
+        return "q" if self.word == ":" and before[-3:-2] == ["Q"] or before[-4:-3] == ["Q"] else "p"
+
+    @cached_property
     def is_condition(self) -> bool:
         first = self.word.split()[0] if self.word else ""
+        if self.previous:
+            return self.previous.is_condition
+        sides = [side.term for side in (self.left, self.right)]
+        if self.word in (",", r"\quad", ";") and all(t and t.size == 1 for t in sides) and sides[0] and sides[0].name in words.INDEX_LETTERS:
+            return True
+        is_small = all(term and term.size <= 5 for term in sides) and self.sign.text != r"\sim"
+        if is_small and not self.setting.formula.display and cues.CONDITION.search(self.setting.lead):
+            return True
         return first in cues.CONDITION_WORDS or self.word.endswith((" if", " for", "for all", "such that", "ct to"))
 
 
@@ -217,7 +233,11 @@ def link_up(page: Page) -> None:
             for left, sign, right in zip(sides, chain.signs, sides[1:], strict=False):
                 cut_short = chain.cut_short and right is sides[-1]
                 previous = Link(len(page.links), left, sign, right, setting, chain.link, previous, cut_short)
+                previous.opens_formula = not page.links or page.links[-1].setting is not setting
                 page.links.append(previous)
+            if chain.signs and previous and previous.is_condition and previous.sign.text == "=" and not _is_range(previous):
+                for earlier in page.links[-len(chain.signs) - 1 : -len(chain.signs)]:
+                    earlier.is_case = earlier.setting is setting or bool(re.search(rf"⟦{earlier.setting.number}⟧,? (if|when) $", setting.lead))
             if chain is chains[0] and (term := sides[0].term):
                 setting.alone = None if chain.signs else term
                 is_bound = len(sides) > 2 and term.op == "num" and chain.signs[0].text in words.ORDERINGS
@@ -227,6 +247,10 @@ def link_up(page: Page) -> None:
                 setting.subjects = [member for member in members if member.op == "sym"]
             if (setting.formula.display or not chain.sides[0]) and not (previous and previous.is_condition):
                 last, last_link = sides[-1], previous
+
+
+def _is_range(link: Link) -> bool:
+    return link.right.term is None or link.right.term.op == "list"
 
 
 def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:
@@ -242,9 +266,10 @@ def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:
             integrated.append(text)
         if texts[at - 2 : at] in ([r"\sum", "_"], [r"\prod", "_"]) or texts[at - 3 : at] in ([r"\sum", "_", "{"], [r"\prod", "_", "{"]):
             local.add(text)
-        elif not scripts and texts[at - 1] not in ("_", r"\partial", r"\nabla") and not _is_applied(texts, at):
+        elif not scripts and texts[at - 1] not in ("_", r"\partial", r"\nabla") and texts[at + 1] != "_" and not _is_applied(texts, at):
             bare.add(text)
-    return Reading(lexicon, frozenset(), frozenset(bare), frozenset(local), tuple(integrated))
+    applied = {text for at, text in enumerate(texts) if text in "fgh" and texts[at + 1 : at + 4 : 2] == ["(", ")"]}
+    return Reading(lexicon, frozenset(), frozenset(bare - applied), frozenset(local), tuple(integrated))
 
 
 def _is_applied(texts: list[str], at: int) -> bool:

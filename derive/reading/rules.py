@@ -6,6 +6,7 @@ then `nudged`: it has the definition's value, and still moves when that symbol i
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from derive.reading import standard
 from derive.reading.page import Link
@@ -13,7 +14,7 @@ from derive.terms import tree
 from derive.terms.binding import Bindings, fresh, indexed, is_part, match, replace, substitute
 from derive.terms.tree import BINDERS, BLANK, ONE, SUPERSCRIPT, TWO, Term, family, fn, integer, letter, stem, sym
 
-INDEX_LETTERS = frozenset("ijklmnt")
+INDEX_LETTERS = frozenset("ijklt")
 QUANTITIES = frozenset({"sym", "call", "prob", "expect", "under", "derivative", "at", "given"})
 
 
@@ -40,8 +41,14 @@ class Rule:
     loose: bool = False  # whether it also reaches entries, wholes and drifting spellings
     splits: bool = False  # whether a joint probability is the product of its samples'
     law: standard.Law | None = None
+    fixed: bool = False  # a standard meaning that authors hardly ever depart from
     tentative: bool = False  # a guess, which can confirm a step but not refute one
     results: dict[tuple[Term, frozenset[str], frozenset[str]], Term] = field(default_factory=dict)
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether it says how a variable is distributed, which matters only within an expectation."""
+        return bool(self.law) or any(name.endswith(("#noise", "#gauss", "#raw")) for name in self.body.free)
 
     def apply(self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()) -> Term:
         pattern = self.pattern
@@ -121,7 +128,7 @@ def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings)
     body, values = rule.body, {}
     for parameter, argument in pairs:
         attempt = dict(found)
-        if match(parameter, argument, rule.indices, attempt):
+        if match(parameter, argument, rule.indices, attempt) or parameter.op == argument.op == "set":
             found = attempt
             continue
         if parameter.op == "pow" and parameter.args[1] is TWO:
@@ -148,7 +155,7 @@ def _call(rule: Rule, term: Term) -> Term | None:
     primes = len(term.name) - len(rule.pattern.name)
     if primes == 0:
         return _with_arguments(rule, list(zip(parameters, arguments, strict=True)), found)
-    point = sym(f"u#{head.name}")
+    point = tree.unnamed(head.name)
     slope = _with_arguments(rule, [(parameters[0], point)], found) if len(arguments) == 1 and primes > 0 else None
     if slope is None:
         return None
@@ -243,9 +250,15 @@ def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
     if len(found) != 1 or others or len(found[0].args) != len(variable.args) or not found[0].free <= body.free:
         return None
     x = sym(f"x#{variable.name}")
+    return against_law(law, replace(body, found[0], x), x, parameters)
+
+
+def against_law(law: standard.Law, body: Term, x: Term, parameters: tuple[Term, ...]) -> Term | None:
     discrete = ".." in law.support
+    if not discrete and "--" not in law.support:
+        return None
     low, high = (law.given(end, parameters) for end in law.support.split(".." if discrete else "--"))
-    weighted = tree.mul(replace(body, found[0], x), law.given(law.density, parameters, x))
+    weighted = tree.mul(body, law.given(law.density, parameters, x))
     return Term("sum" if discrete else "integral", (weighted, x, low, high))
 
 
@@ -288,9 +301,9 @@ def standard_rules(call: Term) -> Iterator[Rule]:
         body = standard.read(function.body)
         if head.args:  # softmax_k(z)
             index = fresh(sym("j"), body.free)
-            yield Rule(Term("call", (sym(head.name, index), *pattern[1:])), tree.entry(body, index), None, note, frozenset({index.name}))
+            yield Rule(Term("call", (sym(head.name, index), *pattern[1:])), tree.entry(body, index), None, note, frozenset({index.name}), fixed=function.fixed)
         else:
-            yield Rule(Term("call", pattern), body, None, note)
+            yield Rule(Term("call", pattern), body, None, note, fixed=function.fixed)
     for law in standard.laws_named(head, count - 1):
         pattern = (head, sym("x"), *map(sym, "abc"[: count - 1]))
-        yield Rule(Term("call", pattern), standard.read(law.density), None, f"{head.name} is the usual density")
+        yield Rule(Term("call", pattern), standard.read(law.density), None, f"{head.name} is the usual density", fixed="Normal" in law.names)

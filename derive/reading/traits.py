@@ -13,7 +13,7 @@ from derive.reading import cues, standard
 from derive.reading.page import Link, Page, Setting
 from derive.terms.domains import DOMAINS, Dimensions, Domain, Frame
 from derive.terms.shapes import ARRAY_SIGNS, Shapes
-from derive.terms.tree import BLANK, SUPERSCRIPT, Term, integer, is_capital, letter, stem
+from derive.terms.tree import BLANK, SUPERSCRIPT, TWO, ZERO, Term, integer, is_capital, letter, power, stem
 
 BEFORE = re.compile(r"(?:⟦(\d+)⟧[- ]?(?:dimensional )?)?((?:[A-Za-z-]+,? ){1,5})$")
 AFTER = re.compile(r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})")
@@ -74,13 +74,16 @@ class Traits:
             name, arity = symbol.name, len(symbol.args)
             uses = self.used.get((name, arity)) if by_use else None
             uses = [u for u in uses or () if self._nearby(u[0], setting, is_capital(name))]
-            if uses:
+            is_entry = arity == 1 and not name.endswith(SUPERSCRIPT) and symbol.args[0].op != "num" and (name, 0) in self.used
+            if uses and not is_entry:
                 shapes[name, arity] = (None,) * min(uses, key=lambda u: abs(u[0].number - setting.number))[1]
             for trait in self._in_force(name, setting):
                 own = trait.symbol
                 exact = stem(own.name) == stem(name) and len(own.args) == arity
                 if trait.dimensions is not None and (shape := _shape_for(trait, symbol)) is not None:
                     known = shapes.get((name, arity))
+                    if not by_use and trait.strength < 2 and setting.number - trait.setting.number > 8:
+                        shape = (None,) * len(shape)
                     if by_use or trait.setting.section == setting.section or trait.strength == 2:
                         shapes[name, arity] = known if known and len(known) == len(shape) and not any(shape) else shape
                 if trait.domain and (_applies(trait, setting) and (exact or trait.strength == 2 or not _is_label(own, symbol))):
@@ -162,8 +165,8 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
             yield Trait(symbol, setting, dimensions, domain, strength=strength)
     if left is None or right is None:
         return
-    is_stated = strength == 2 or not setting.formula.display or link.word or (link.previous and link.previous.word)
-    if sign in ORDERINGS and is_stated and not cues.CONCLUDES.search(setting.lead[-25:]):
+    is_stated = strength == 2 or not setting.formula.display or link.word
+    if sign in ORDERINGS and is_stated and link.word not in (r"\implies", r"\iff", "\\\\") and not cues.CONCLUDES.search(setting.lead[-25:]):
         lower, upper = (left, right) if sign in ("<", r"\le") else (right, left)
         for subject, bound, is_low in ((upper, number(lower), True), (lower, number(upper), False)):
             for symbol in symbols_of(subject) if bound is not None and subject.op != "call" else ():
@@ -216,6 +219,19 @@ def _membership(written: str, collection: Term | None) -> tuple[Dimensions | Non
     if collection.op == "sym" and "mathbb" in collection.name and letter(collection.name) in NUMBER_SETS:
         return dimensions, DOMAINS[NUMBER_SETS[letter(collection.name)]]
     return None, None
+
+
+def stated_moments(setting: Setting, page: Page) -> Iterator[tuple[Term, Term | None, Term | None]]:
+    """"X has mean m and variance v", for the symbols that this formula names."""
+    found: dict[str, Term | None] = {}
+    for phrase in cues.MOMENT.finditer(setting.tail) if not setting.formula.display else ():
+        between = re.sub(r"(mean|variance|expectation) ⟦\d+⟧", "", setting.tail[: phrase.start()])
+        if "⟦" not in between and re.search(r"\b(with|has|have|of|having)\b", between):
+            value = page.settings[int(phrase[4])].alone if phrase[4] else ZERO
+            spread = phrase[3] in ("variance", "standard deviation")
+            found["variance" if spread else "mean"] = power(value, TWO) if value and phrase[3] == "standard deviation" else value
+    if any(found.values()) and setting.alone:
+        yield from ((subject, found.get("mean"), found.get("variance")) for subject in setting.subjects)
 
 
 def _described(setting: Setting, page: Page) -> Iterator[Trait]:

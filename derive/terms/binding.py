@@ -8,10 +8,21 @@ Bindings = dict[str, Term]
 
 
 def is_part(name: str, whole: str) -> bool:
-    """Whether an indexed `name` is an entry of `whole`: w_i of **w**, or a_{ij} of **A**."""
+    """Whether an indexed `name` may be part of `whole`: w_i of **w**, or a_{ij} and the row **a**_i of **A**."""
     if name == whole:
         return True
-    return is_bold(whole) and not is_bold(name) and stem(name) in (stem(whole), stem(whole).lower())
+    return is_bold(whole) and (stem(name) == stem(whole) or (is_capital(whole) and stem(name) == stem(whole).lower()))
+
+
+def _stands_apart(name: str, term: Term) -> bool:
+    """Whether x_0 or x_i is another point beside x, as in x - x_0 and k(x, x_i), and no entry of it."""
+    symbols = [symbol for symbol in term.find("sym") if symbol.name == name]
+    if all(symbol.args for symbol in symbols) or not any(symbol.args for symbol in symbols):
+        return is_bold(name) and not is_capital(name) and all(s.args[0].op == "num" for s in symbols if s.args)
+    if (is_bold(name) and not is_capital(name)) or all(s.args[0].op == "num" for s in symbols if s.args):
+        return True
+    siblings = ([arg.args[0] if arg.op == "neg" else arg for arg in part.args] for part in term.find("add", "call"))
+    return any(len({bool(arg.args) for arg in args if arg in symbols}) == 2 for args in siblings)
 
 
 def indexed(array: Term, indices: tuple[Term, ...]) -> Term:
@@ -28,9 +39,11 @@ def fresh(variable: Term, taken: Collection[str]) -> Term:
     return sym(name)
 
 
-def substitute(term: Term, values: Mapping[str, Term]) -> Term:
+def substitute(term: Term, values: Mapping[str, Term], apart: frozenset[str] | None = None) -> Term:
     """Put values for free symbols. A bound variable is renamed where it would capture one."""
     families = frozenset(map(family, values))
+    if apart is None:
+        apart = frozenset(name for name in values if name in term.free and _stands_apart(name, term))
 
     def visit(part: Term) -> Term:
         if part.kin.isdisjoint(families):
@@ -38,7 +51,9 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
         if part.op == "sym":
             indices = tuple(map(visit, part.args))
             for name, value in values.items():
-                if part.name == name or (indices and is_part(part.name, name)):
+                if part.name == name and indices and name in apart:
+                    break
+                if part.name == name or (indices and is_part(part.name, name) and value is not sym(name)):
                     if value.op == "sym" and part.name == name and is_bold(name):
                         return sym(value.name, *value.args, *indices)
                     return indexed(value, indices)
@@ -50,13 +65,13 @@ def substitute(term: Term, values: Mapping[str, Term]) -> Term:
             if variable.name in incoming:
                 renamed = fresh(variable, incoming | body.free)
                 inner[variable.name], variable = renamed, renamed
-            return part.with_args((substitute(body, inner), variable, *map(visit, limits)))
+            return part.with_args((substitute(body, inner, apart), variable, *map(visit, limits)))
         if part.op == "derivative":
             return _differentiate_then_substitute(part, values)
         if part.op == "at" and not part.args[1].args:
             body, variable, value = part.args
             inner = {name: new for name, new in values.items() if name != variable.name}
-            return part.with_args((substitute(body, inner), variable, visit(value)))
+            return part.with_args((substitute(body, inner, apart), variable, visit(value)))
         return part.map(visit)
 
     return visit(term) if values else term

@@ -126,6 +126,8 @@ def _calculus(term: Term) -> str:
             return rf"\nabla_{{{latex(variable)}}} ({latex(body)})"
         case Term("derivative", (body, variable)):
             return rf"\frac{{\partial}}{{\partial {_factor(variable)}}} ({latex(body)})"
+        case Term("scatter", (variance, noise)):
+            return rf"\sqrt{{{latex(variance)}}} {latex(noise)}"
         case Term("nudged", (value, _)):
             return _factor(value)
         case Term("at", (body, variable, value)):

@@ -107,7 +107,7 @@ def letter(name: str) -> str:
 
 
 def is_bold(name: str) -> bool:
-    return "\\mathbf" in name
+    return "\\mathbf" in name.partition("_")[0]
 
 
 def is_capital(name: str) -> bool:
@@ -122,6 +122,11 @@ def num(value: int | str) -> Term:
 
 def sym(name: str, *indices: Term) -> Term:
     return Term("sym", indices, name)
+
+
+def unnamed(tag: str) -> Term:
+    """A variable of our own. The `#` keeps it apart from every symbol of the author's."""
+    return sym("u#" + re.sub(r"\W|mathbf", "", tag))
 
 
 def fn(name: str, *args: Term) -> Term:

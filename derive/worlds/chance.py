@@ -33,8 +33,7 @@ class Outcome(NamedTuple):
 def expectation(term: Term, world: World) -> Value:
     body, *conditions = term.args
     seen = [world.value(condition) for condition in conditions]
-    before = world.outcomes, world.varying
-    world.varying |= world.problem.random_kin
+    before = world.outcomes
     total, mass = ZERO, ZERO
     branches: list[tuple[Ball, dict[Hashable, int]]] = [(ONE, {})]
     try:
@@ -48,7 +47,7 @@ def expectation(term: Term, world: World) -> Value:
             except UndrawnError as new:
                 branches += [(weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)]
     finally:
-        world.outcomes, world.varying = before
+        world.outcomes = before
     return total / mass
 
 
@@ -228,7 +227,8 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> l
                 world.smooth([*(3 * x for x in place), *context], name, outcome.label, index, component).exp()
                 for place in (point, *rest)
             )
-            found.append(own / sum(others, ZERO))
+            on_support = any(all(x == y for x, y in zip(point, place, strict=True)) for place in rest)
+            found.append(own / sum(others, ZERO if on_support else own))
         return found
 
     return world.problem.remember(key, compute)  # type: ignore[no-any-return]

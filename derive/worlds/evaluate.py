@@ -24,6 +24,8 @@ def world_of(problem: Problem, number: int) -> World:
 
 def evaluate(term: Term, world: World) -> Value:
     steady = not world.varying or term.kin.isdisjoint(world.varying)
+    if steady and world.outcomes is not None and not term.kin.isdisjoint(world.problem.random_kin):
+        steady = term.op == "expect" and len(term.args) == 1
     if steady and term in world.memo:
         return world.memo[term]
     world.spend(1)
@@ -125,9 +127,9 @@ def _call(term: Term, world: World) -> Value:
     head, *given = term.args
     if term.name:
         raise BeyondError("a prime on a function of several arguments is not understood")
-    found = arguments(tuple(given), world)
+    found = arguments(tuple(part for part in given if part.op != "set"), world)
     member = tuple(world.index(index) for index in head.args)
-    if world.shapes.is_elementwise(term):
+    if found and world.shapes.is_elementwise(term):
         return values.pointwise(lambda x: world.unknown(head.name, [x], member, 0), found[0])
     point = [cell for value in found for cell in values.entries(value)]
     rows, columns = (len(world.span(axis)) for axis in world.shapes.result(term) or (UNIT, UNIT))
@@ -247,7 +249,10 @@ def _at(term: Term, world: World) -> Value:
 
         def at(value: Value) -> Value:
             assign(value)
-            return evaluate(body, world)
+            found = evaluate(body, world)
+            if term.name and is_array(place) and is_array(found):
+                raise ClashError("a function of a number is applied to an array")
+            return found
 
         return values.pointwise(at, place) if term.name == "pointwise" else at(place)
 

@@ -10,8 +10,8 @@ from typing import Any
 from derive.terms import tree
 from derive.terms.binding import replace
 from derive.terms.domains import DOMAINS, Domain, Frame
-from derive.terms.shapes import Shapes
-from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, TWO, Term, fn, integer, is_capital, letter, num, stem, sym
+from derive.terms.shapes import Shapes, array_key
+from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, TWO, Term, fn, integer, is_capital, letter, num, stem, unnamed
 
 SAMPLE_SIZES = frozenset("nNmTM")
 # Scales, rates and precisions, which authors take to be positive without saying so.
@@ -39,13 +39,13 @@ def plain(term: Term) -> Term:
             case Term("fn", (size,), "identity" | "ones") if size is BLANK:
                 return part.with_args((BLANK, num(next(serial))))  # each has a size of its own
             case Term("call", (head, argument), primes) if primes:
-                point = sym(f"u#{head.name}")
+                point = unnamed(head.name)
                 slope = Term("call", (head, point))
                 for _ in primes:
                     slope = Term("derivative", (slope, point))
                 return Term("at", (slope, point, argument), "pointwise")
             case Term("derivative", (body, variable)) if variable.op != "sym":
-                handle = sym(f"u#{variable!r}")
+                handle = unnamed(repr(variable))
                 nudged = Term("nudged", (variable, handle))
                 if variable.op == "pow" and variable.args[1] is TWO and variable.args[0].op == "sym":
                     return part.with_args((replace(body, variable.args[0], fn("sqrt", nudged)), handle))
@@ -71,6 +71,7 @@ class Problem:
         self.ops = frozenset().union(*(term.ops for term in self.terms))
         self.conditions = [c for c in frame.conditions if c.free <= self.free]
         self.shapes = Shapes([*self.terms, *self.conditions], frame)
+        self.domains: dict[str, Domain | None] = {}
         self.memo: dict[Hashable, Any] = {}
         self.purse.left -= 30 + sum(term.size for term in self.terms)
 
@@ -138,6 +139,11 @@ class Problem:
         return {name: domain for name, domain in found.items() if name not in arrays}
 
     def domain(self, name: str) -> Domain | None:
+        if name not in self.domains:
+            self.domains[name] = self._domain(name)
+        return self.domains[name]
+
+    def _domain(self, name: str) -> Domain | None:
         key = stem(name).removesuffix(SUPERSCRIPT)
         declared = self.frame.domains.get(key)
         if declared is None and (key.lower(), 2) in self.matrices:
@@ -185,6 +191,8 @@ class Problem:
                 alone = inside if expectation.args[0].op == "sym" and is_capital(expectation.args[0].name) else None
                 found |= inside - outside or alone or {name for name in inside if is_capital(name)}
             found |= {name for name in inside - outside if is_capital(name) and not self.frame.random}
+        wholes = {array_key(name, 2) for name in found if self.shapes.ranks.get((name, 0)) == 2}
+        found |= {s.name for s in self.shapes.symbols if len(s.args) == 2 and array_key(s.name, 2) in wholes}
         return frozenset(found - fixed if expectations else ())
 
     @cached_property

@@ -8,7 +8,7 @@ from derive.worlds.values import Ball, BeyondError, ClashError, UndefinedError
 from derive.worlds.world import Cell, World
 
 STEP = arb(2) ** -60
-ROUNDS = 14
+ROUNDS = 9
 GRID = (0.5, 0.2, 0.8, 0.05, 0.95, 1.5, 3, 8, 30, 0.005, 200, -0.5, -1.5, -3, -8, -30)
 
 
@@ -23,14 +23,12 @@ def solve(gap: Term, unknown: Term, world: World) -> bool:
         cells = world.cells(unknown)[0]
         world.value(unknown)
     cells = [cell for cell in cells if cell in world.drawn]
-    if not cells or len(cells) > 30:
+    if not cells or len(cells) > 16:
         return False
     start = [world.drawn[cell] for cell in cells]
-    solved = _newton(gap, cells, start, world, 2)
+    solved = _newton(gap, cells, start, world, 1 if len(cells) == 1 else ROUNDS)
     if not solved and len(cells) == 1:
         solved = any(_newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], world))
-    elif not solved:
-        solved = _newton(gap, cells, start, world, ROUNDS)
     world.inexact = True
     return solved and max(abs(world.bound[cell].mid()) for cell in cells) > 1e-9
 
@@ -53,7 +51,7 @@ def _at(gap: Term, cells: list[Cell], point: list[Ball], world: World) -> list[B
 
 def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, rounds: int) -> bool:
     """Gauss-Newton with the shortest step, which lands at once where the unknown enters affinely."""
-    first = None
+    first = last = None
     for remaining in range(rounds, -1, -1):
         residual = _at(gap, cells, point, world)
         if residual is None or max(map(abs, point)) > 1e6:
@@ -62,8 +60,9 @@ def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, round
         first = size if first is None else first
         if size <= 1e-26 * min(first + 1e-4, 1):
             return True
-        if not remaining:
+        if not remaining or (remaining < rounds - 1 and not size < last * 0.7):
             break
+        last = size
         slopes = []
         for at in range(len(cells)):
             moved = _at(gap, cells, [x + STEP * (k == at) for k, x in enumerate(point)], world)
@@ -92,7 +91,7 @@ def _brackets(gap: Term, cell: Cell, world: World) -> list[Ball]:
     changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) if world.number % 2 else -abs(change[0])))
     found = []
     for a, b, sign in changes[:2]:
-        for _ in range(8):
+        for _ in range(5):
             middle = (a + b) / 2
             a, b = (middle, b) if (height(middle) or 0) * sign > 0 else (a, middle)
         found.append(arb((a + b) / 2))

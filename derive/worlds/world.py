@@ -53,7 +53,10 @@ class World:
         self.memo: dict[Term, Value] = {}
         self.outcomes: dict[Hashable, int] | None = None  # within an expectation
         self.lengths: dict[int, int] = {}
-        self.salts: dict[str, Index] = {}  # families that are drawn afresh, with all else as it was
+        self.grids: dict[Hashable, tuple[list[Cell], int, int]] = {}
+        self.laws: dict[Cell, tuple[Hashable, list[Ball], list[Ball]]] = {}
+        self.coefficients: dict[Hashable, list[list[Ball]]] = {}
+        self.salts: dict[tuple[str, int], Index] = {}  # arrays that are drawn afresh, with all else as it was
         self.grain = GRAIN
         self.smallest = False  # every size is 2
         self.work = 0
@@ -118,28 +121,31 @@ class World:
     def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
         key, axes = self.shapes.layout(symbol)
-        head = tuple([self.index(index) for index in symbol.args])
+        head = tuple([self.index(index) for index in symbol.args]) if symbol.args else ()
         if not axes:
             return [(key, head)], 1, 1
-        spans = [self.span(axis) for axis in axes]
-        turn = -1 if "columns" in self.frame.options and not head else 1
-        cells = [(key, head + rest[::turn]) for rest in grid(*spans)]
-        return cells, len(spans[0]), len(spans[1]) if spans[1:] else 1
+        if (key, head, axes) not in self.grids:
+            spans = [self.span(axis) for axis in axes]
+            turn = -1 if "columns" in self.frame.options and not head else 1
+            cells = [(key, head + rest[::turn]) for rest in grid(*spans)]
+            self.grids[key, head, axes] = cells, len(spans[0]), len(spans[1]) if spans[1:] else 1
+        return self.grids[key, head, axes]
 
     def symbol(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
         is_random = symbol.name in self.problem.random
+        bound, drawn, shifts = self.bound, self.drawn, self.shifts
         found = []
-        if cells[1:]:
-            self.spend(len(cells) // 2)
+        if rows * columns > 1:
+            self.spend(len(cells) * (2 if is_random else 1) // 3)
         for cell in cells:
-            value = self.bound.get(cell)
+            value = bound.get(cell)
             if value is None:
-                value = self._chance(symbol, cell) if is_random else self.drawn.get(cell)
+                value = self._chance(symbol, cell) if is_random else drawn.get(cell)
             if value is None:
-                value = self.drawn[cell] = self._draw(symbol, cell, self.salts.get(family(symbol.name), ()))
-            found.append(value + self.shifts[cell] if cell in self.shifts else value)
-        return values.array(rows, columns, found)
+                value = drawn[cell] = self._draw(symbol, cell, self.salts.get((cell[0], len(cell[1])), ()))
+            found.append(value + shifts[cell] if shifts and cell in shifts else value)
+        return found[0] if rows * columns == 1 else values.array(rows, columns, found)
 
     def shift(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
@@ -154,9 +160,13 @@ class World:
         before = self.bound, self.varying, self.shifts
         bound = self.bound = dict(self.bound)
         self.varying |= {family(symbol.name)}
+        resizes = symbol.name in self.shapes.sizes
         self.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
 
         def assign(value: Value) -> None:
+            if resizes:
+                self.grids.clear()
+                self.memo.clear()
             given = values.entries(value)
             if len(given) != len(cells) and len(given) > 1:
                 raise ClashError("the shapes do not fit together")
@@ -269,42 +279,51 @@ class World:
         raw = [self.between(0.3, 1, "weight", source, outcome) for outcome in range(count)]
         return [weight / sum(raw, ZERO) for weight in raw]
 
-    def _outcome(self, source: Hashable, weights: Sequence[Ball]) -> int:
-        if self.outcomes is None:
-            return 0
-        if source not in self.outcomes:
-            raise UndrawnError(source, weights)
-        return self.outcomes[source]
-
     def _chance(self, symbol: Term, cell: Cell) -> Ball:
         """The value of a random variable at the outcome being summed over."""
+        if cell not in self.laws:
+            self.laws[cell] = self._law(symbol, cell)
+        source, weights, outcomes = self.laws[cell]
+        if self.outcomes is None:
+            return outcomes[0]
+        if source not in self.outcomes:
+            raise UndrawnError(source, weights)
+        return outcomes[self.outcomes[source]]
+
+    def _law(self, symbol: Term, cell: Cell) -> tuple[Hashable, list[Ball], list[Ball]]:
+        """The source of chance that a cell depends on, its weights, and the cell's value at each outcome."""
+        key, index = cell
         if symbol.name.endswith("#gauss"):
-            return GAUSS[self._outcome(cell, [arb(weight) / 6 for _, weight in GAUSS])][0] * arb(3).sqrt()
+            return cell, [arb(weight) / 6 for _, weight in GAUSS], [at * arb(3).sqrt() for at, _ in GAUSS]
         if symbol.name.endswith("#noise"):  # mean 0 and variance 1, and nothing else special
-            low, high = weights = self.weights(cell[0], 2)
-            return (low / high).sqrt() if self._outcome(cell, weights) else -(high / low).sqrt()
+            low, high = weights = self.weights(key, 2)
+            return cell, weights, [-(high / low).sqrt(), (low / high).sqrt()]
         independent = "independent" in self.frame.options
-        source = (cell[0], cell[1][: max(len(symbol.args), 1)]) if independent else "all"
-        identical = independent and "identical" in self.frame.options
-        law = (cell[0], cell[1][1:] and (0, *cell[1][1:])) if identical else cell
-        count = 2 + (not cell[1]) if independent else OUTCOMES
-        weights = self.problem.remember((self.number, cell[0] if identical else source), lambda: self.weights(cell[0] if identical else source, count))
-        outcome = self._outcome(source, weights)
-        if symbol.name in self.problem.conditioning:  # it must not reveal the whole outcome
-            outcome %= 2
-        value = self._draw(symbol, law, (symbol.name, outcome))
+        source = (key, index[: len(symbol.args)]) if independent else "all"
+        alike = independent and "identical" in self.frame.options and bool(symbol.args)
+        count = 2 + (not symbol.args) if independent else OUTCOMES
+        weights = self.weights(key if alike else source, count)
+        # A variable that is conditioned on must not reveal the whole outcome.
+        period = 2 if symbol.name in self.problem.conditioning else count
+        shared = (key, (0, *index[1:])) if alike else cell
+        outcomes = [self._draw(symbol, shared, ("outcome", at % period)) for at in range(count)]
         domain = self.problem.domain(symbol.name)
+        if self.number % 4 == 3 and not (domain and (domain.members or domain.kind in STRUCTURES)):
+            outcomes = [outcomes[0] + (value - outcomes[0]) / 8 for value in outcomes]  # a narrow law
         if domain and domain.kind == "zero-mean":
-            for other, weight in enumerate(weights):
-                value -= weight * self._draw(symbol, law, (symbol.name, other))
-        return value
+            mean = sum((weight * value for weight, value in zip(weights, outcomes, strict=True)), ZERO)
+            outcomes = [value - mean for value in outcomes]
+        return source, weights, outcomes
 
     def smooth(self, arguments: Sequence[Ball], *key: Hashable) -> Ball:
         """A random smooth function of any number of arguments, with no symmetry."""
-        line, wave = self.between(-1, 1, "level", *key), self.between(0, 6, "phase", *key)
-        for at, argument in enumerate(arguments):
-            line += self.between(-0.6, 0.6, "slope", at, *key) * argument
-            wave += self.between(0.4, 1.3, "pace", at, *key) * argument
+        known = self.coefficients.setdefault(key, [])
+        for at in range(len(known), len(arguments) + 1):
+            ranges = ((-0.6, 0.6), (0.4, 1.3)) if at else ((-1, 1), (0, 6))
+            known.append([self.between(*limits, "smooth", at, limits, *key) for limits in ranges])
+        line, wave = known[0]
+        for argument, (slope, pace) in zip(arguments, known[1:], strict=False):
+            line, wave = line + slope * argument, wave + pace * argument
         return line + wave.sin()
 
     def unknown(self, name: str, arguments: Sequence[Ball], *key: Hashable) -> Ball:
