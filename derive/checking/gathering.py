@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from derive import limits
-from derive.checking.single import Job, file_job, text_job
+from derive.checking.single import Job, file_job, internal_error, text_job
 from derive.documents.project import FORMATS, Project, project_of
 from derive.source import SourceError
 from derive.verdicts import Fault
@@ -26,6 +26,8 @@ def gather(paths: Iterable[str], seed: int = 0, force_exclude: bool = False) -> 
             yield text_job(_piped(), name=name, seed=seed) if name == STANDARD_INPUT else file_job(name, seed)
         except SourceError as error:
             yield Fault(name, str(error))
+        except Exception as error:
+            yield Fault(name, internal_error(error))
 
 
 def names(paths: Iterable[str], force_exclude: bool = False) -> Iterator[str | Fault]:
@@ -65,7 +67,7 @@ def _walk(top: str) -> Iterator[str | Fault]:
 def _project(folder: str) -> Project:
     try:
         return project_of(Path(folder))
-    except (SourceError, OSError):  # reported with each document that it spoils
+    except Exception:  # reported with each document that it spoils
         return Project(Path(folder))
 
 

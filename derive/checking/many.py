@@ -1,7 +1,8 @@
 """Check many documents, and join their reports into one that is the same however the work was shared."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -106,12 +107,13 @@ def survey(
         else:
             pending[number] = entry
     if pending:
-        for number, checked in _run_all(pending, jobs, executor):
-            results[number] = checked
-            if cache:
-                cache.store(pending[number], checked)
-            if progress:
-                progress(len(results), len(entries))
+        with closing(_run_all(pending, jobs, executor)) as running:
+            for number, checked in running:
+                results[number] = checked
+                if cache:
+                    cache.store(pending[number], checked)
+                if progress:
+                    progress(len(results), len(entries))
         if cache:
             cache.prune()
     return Survey(entries, [results[number] for number in range(len(entries))])
@@ -119,7 +121,7 @@ def survey(
 
 def _run_all(
     pending: Mapping[int, Job], jobs: int, executor: "Executor | None"
-) -> Iterator[tuple[int, Checked]]:
+) -> Generator[tuple[int, Checked], None, None]:
     if executor is None and min(jobs, len(pending)) == 1:
         return ((number, run_guarded(job)) for number, job in pending.items())
     from derive.checking import workers

@@ -74,9 +74,13 @@ def run_guarded(job: Job) -> Checked:
     try:
         return run(job)
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {error}"
-        return Checked(failure(job.name, f"internal error, so it was not checked ({cause})"))
+        return Checked(failure(job.name, internal_error(error)))
+
+
+def internal_error(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {error}"
+    return f"internal error, so it was not checked ({cause})"
 
 
 def check_text(

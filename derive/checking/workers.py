@@ -7,18 +7,19 @@ Ctrl-C. So each worker here has a pipe of its own, and holds one job at a time.
 import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import Executor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from threading import Thread
 
-from derive.checking.single import Checked, Job, failure, run_guarded
+from derive.checking.single import ENGINE, Checked, Job, failure, run_guarded
 
 
-def on_processes(jobs: Mapping[int, Job], count: int) -> Iterator[tuple[int, Checked]]:
+def on_processes(jobs: Mapping[int, Job], count: int) -> Generator[tuple[int, Checked], None, None]:
     """Each job's number and result, as it ends. No worker outlives the iterator."""
     import_module("derive.deciding.judge")  # a forked worker then starts with the engine loaded
     waiting = deque(sorted(jobs, key=lambda number: -len(jobs[number].text)))
@@ -47,7 +48,9 @@ def on_processes(jobs: Mapping[int, Job], count: int) -> Iterator[tuple[int, Che
             _dismiss(pipe, worker)
 
 
-def on_executor(jobs: Mapping[int, Job], executor: Executor, count: int) -> Iterator[tuple[int, Checked]]:
+def on_executor(
+    jobs: Mapping[int, Job], executor: Executor, count: int
+) -> Generator[tuple[int, Checked], None, None]:
     """The same on any executor. It may lose many jobs with one worker, so those are tried again here."""
     futures = {}
     lost = dict(jobs)
@@ -73,10 +76,24 @@ def on_executor(jobs: Mapping[int, Job], executor: Executor, count: int) -> Iter
 def _hire(workers: dict[Connection, multiprocessing.Process]) -> Connection:
     ours, theirs = multiprocessing.Pipe()
     worker = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
-    worker.start()
-    workers[ours] = worker
+    with ENGINE, _ctrl_c_held():  # a fork must not copy the engine in the middle of another thread's check
+        worker.start()
+        workers[ours] = worker
     theirs.close()
     return ours
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Until a worker has begun to ignore Ctrl-C, that would make it print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _dismiss(pipe: Connection, worker: multiprocessing.Process) -> str:

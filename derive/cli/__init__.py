@@ -48,4 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
         return PIPE_CLOSED
+    except Exception:  # Python's own status would be 1, which means a refuted step
+        import traceback
+
+        from derive.reports.wording import defused
+
+        print(*map(defused, traceback.format_exc().split("\n")), sep="\n", end="", file=sys.stderr)
+        return 2
     return status

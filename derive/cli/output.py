@@ -19,7 +19,7 @@ def complain(*remarks: object) -> None:
 
 def publish(report: Report, found: Survey, options: Namespace) -> int:
     """Returns the exit status."""
-    jobs = [share.job for share in found.shares]
+    jobs = [share.job for share in found.shares if share.report.steps or not share.report.faults]
     texts = {job.name: job.text for job in jobs}
     match options.format:
         case "text":

@@ -95,4 +95,4 @@ def _pieces(stream: Stream) -> Iterator[str]:
 
 def _words(text: str, command: str = r"\text") -> str:
     command = command if command in (r"\textit", r"\textbf") else r"\text"
-    return command + "{" + re.sub(r"(?<!\\)([_&#])", r"\\\1", text) + "}"
+    return command + "{" + re.sub(r"(?<!\\)([_&#])", r"\\\1", text).replace("^", "ˆ") + "}"

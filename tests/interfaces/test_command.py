@@ -60,10 +60,12 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_checked(cli, write):
     write("empty/data.csv", "")
     write("odd/pyproject.toml", "[tool.derive]\nmacro = 1")
     write("odd/a.md", RIGHT)
+    write("odder/pyproject.toml", "tool.derive = 1")
+    write("odder/a.md", RIGHT)
     write("a.md", WRONG)
-    result = cli("check", "gone.md", "latin.md", "broken.ipynb", "empty", "odd", "a.md")
+    result = cli("check", "gone.md", "latin.md", "broken.ipynb", "empty", "odd", "odder", "a.md")
     named = [line.partition(": ")[0] for line in result.err.splitlines()]
-    assert named == ["gone.md", "latin.md", "broken.ipynb", "empty", os.path.join("odd", "a.md")]
+    assert named == ["gone.md", "latin.md", "broken.ipynb", "empty", f"odd{os.sep}a.md", f"odder{os.sep}a.md"]
     assert (result.status, "1 refuted" in result.out) == (2, True)
 
 
@@ -83,6 +85,13 @@ def test_a_crash_is_an_internal_error_of_one_file(cli, write, monkeypatch):
     assert re.fullmatch(r"a\.md: internal error.*ZeroDivisionError.*\n", result.err)
     assert (result.status, result.out[:7]) == (2, "1 step:")
     assert cli("check", ".", "--jobs", "1").out.startswith("2 steps:")  # the crash was not cached
+
+
+def test_a_crash_outside_any_file_is_not_taken_for_a_refutation(cli, write, monkeypatch):
+    write("a.md", RIGHT)
+    monkeypatch.setattr("derive.cli.output.as_json", lambda report: 1 / 0)
+    result = cli("check", "a.md", "--format", "json")
+    assert (result.status, result.out, "ZeroDivisionError" in result.err) == (2, "", True)
 
 
 @pytest.mark.parametrize(

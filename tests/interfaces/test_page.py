@@ -182,7 +182,8 @@ def test_latex_inputs_macros_and_notebooks(cli, write, notebook):
 @pytest.mark.parametrize(
     "latex",
     [
-        r"\begin{equation}\label{a}\begin{split} a &= b \\[2pt] &= c \nonumber \end{split}\tag{3}\end{equation}",
+        r"\begin{equation}\label{a}\begin{split} a &= b \\[2pt] &= c \end{split}\tag{3}\end{equation}",
+        r"a \overset{\eqref{eq:R^2_a}}{=} b \nonumber",
         r"a &= b \\ &= c",
         r"\begin{alignat}{2} a &= b \end{alignat}",
         r"\sum_{\substack{i \\ j}} \text{if $x_1 > 0$ & y_2} % note",
