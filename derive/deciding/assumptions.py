@@ -15,8 +15,10 @@ from derive.terms.printing import latex
 from derive.terms.tree import Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
-GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|for (all|every)")
+GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
+UNIVERSAL = cue(r"(chain|product|sum) rule|bayes.? ?s? (rule|theorem)|total (probability|variance)|for any|arbitrary|correlated|dependent|always")
 PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
+SYMMETRIC = r"A C D G H K L M P Q R S V \Sigma \Lambda \Omega \Psi \Gamma a k \sigma"
 Finder = Callable[[Problem], list[Term]]
 
 
@@ -65,12 +67,13 @@ INDEPENDENT = cue(r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (co
 CONDITIONALLY = cue(r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes")
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
-    Assumption("the variables are independent", INDEPENDENT, options=("independent",), needs=EXPECT | PROB, annotation="independent"),
+    Assumption("the variables are independent", INDEPENDENT, options=("independent",), needs=EXPECT | PROB, rare=True, annotation="independent"),
     Assumption(
         "the variables are independent and alike",
         cue(r"i\.?i\.?d\b|identical"),
         options=("independent", "identical"),
         needs=EXPECT,
+        rare=True,
         annotation="iid",
     ),
     Assumption(
@@ -83,13 +86,13 @@ ASSUMPTIONS = (
     Assumption("the variables form a Markov chain", cue("markov"), options=("markov",), needs=PROB, annotation="markov"),
     Assumption("the free indices differ", cue(r"NEQ|off-diagonal|distinct|different|otherwise"), options=("distinct indices",)),
     Assumption("indexed vectors are the matrix's columns", cue("column"), options=("columns",), needs=frozenset({"transpose"})),
-    Assumption("{} is symmetric", cue(r"symmetric|covariance|hessian|definite|precision"), "symmetric", matrices),
-    Assumption("{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices),
+    Assumption("{} is symmetric", cue(r"symmetric|covariance|hessian|definite|precision"), "symmetric", matrices, letters=SYMMETRIC),
+    Assumption("{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices, letters=SYMMETRIC),
     Assumption("{} is orthogonal", cue(r"orthonormal|orthogonal|rotation|unitary"), "orthogonal", matrices, letters="U V Q R"),
     Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, letters="P H"),
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
     Assumption("{} sums to 1", cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"), "simplex", vectors, letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D"),
-    Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t z I e"),
+    Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t I"),
     Assumption("{} sums to 0", cue(r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"), "centred", vectors, rare=True),
     Assumption("{} has length 1", cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"), "normalised", lambda p: _symbols(p, 1), letters="u v w e q n"),
     Assumption("{} has mean 0", cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"), "zero-mean", variables, rare=True),

@@ -9,7 +9,7 @@ from derive.deciding.compare import Instances, Outcome, Result, equal, equal_up_
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading.page import Link
 from derive.reading.rules import Rule
-from derive.terms import tree
+from derive.terms import binding, tree
 from derive.terms.domains import Frame
 from derive.terms.printing import latex
 from derive.terms.tree import BINDERS, BLANK, Term, family, letter
@@ -121,7 +121,7 @@ def idle_derivatives(term: Term) -> Iterator[Term]:
     """Derivatives of something that does not visibly depend on the variable."""
     for part in term.find("derivative", "limit"):
         body, variable = part.args[:2]
-        base = variable.args[0] if variable.op == "pow" else variable
+        base = variable.args[0] if variable.op in ("pow", "fn") else variable
         depends = family(base.name) in body.kin if base.op == "sym" else base in body.walk()
         if not depends:
             yield part
@@ -146,13 +146,16 @@ def _is_vacuous(trial: Trial) -> bool:
     """Whether the premises have made both sides vanish, though neither was written as zero."""
     claim, outcome = trial.claim, trial.outcome
     vanish = outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
-    by_premises = claim.sign == "=" and (claim.rules or any(claim.notes)) and not claim.premise
+    by_premises = claim.sign == "=" and (any(not rule.body.free for rule in claim.rules) or any(claim.notes)) and not claim.premise
     return bool(vanish and by_premises and all(side.free for side in claim.sides))
 
 
 def _conventions(claim: Claim) -> Iterator[Claim]:
     ops = frozenset().union(*(term.ops for term in claim.terms))
     frame = claim.frame
+    if "integral" in ops and (definite := _antiderivative(claim)):
+        yield definite
+        return
     yield claim
     if "integral" in ops and "true integrals" not in frame.options and all(map(_is_explicit, claim.terms)):
         yield claim.assuming(frame.with_option("true integrals"))
@@ -165,6 +168,22 @@ def _conventions(claim: Claim) -> Iterator[Claim]:
     if "call" in ops and "transpose" in ops | {"transpose" if "hadamard" in ops else ""}:
         if any(call.name for term in claim.terms for call in term.find("call")) or "hadamard" in ops:
             yield claim.assuming(frame.with_option("elementwise"))
+
+
+def _antiderivative(claim: Claim) -> Claim | None:
+    """An integral without limits whose variable lives on outside it is meant up to a constant."""
+    whole = Term("list", (claim.left, claim.right))
+    integrals = [part for part in whole.find("integral") if part.args[2:] == (BLANK, BLANK)]
+    if not integrals or integrals[0].args[1].name not in whole.free or not whole.ops.isdisjoint({"prob", "expect", "call"}):
+        return None
+    x, dummy = integrals[0].args[1], tree.unnamed("dummy")
+    for part in integrals:
+        body = binding.substitute(part.args[0], {x.name: dummy})
+        whole = binding.replace(whole, part, Term("integral", (body, dummy, tree.div(tree.ONE, tree.TWO), x)))
+    hints = replace(claim.hints, subjects=(x,), drops_constants=True)
+    constants = {name: tree.ZERO for name in claim.right.free - claim.left.free if name in ("C", "c", "K")}
+    whole = binding.substitute(whole, constants)
+    return replace(claim, left=whole.args[0], right=whole.args[1], written=claim.sides, hints=hints, frame=claim.frame.with_option("true integrals"))
 
 
 def _is_explicit(term: Term) -> bool:
@@ -184,6 +203,7 @@ def _dimension_named(claim: Claim, ops: frozenset[str]) -> Iterator[Claim]:
     frame, whole = claim.frame, Term("list", claim.terms)
     named = {name for sizes in frame.shapes.values() for size in sizes if size for name in size.free}
     powers = {name for part in whole.find("pow") for name in part.args[1].free}
+    powers |= {name for part in whole.find("fn") if part.name == "identity" for name in part.free}
     letters = [s for s in whole.find("sym") if s.name in DIMENSIONS and not s.args and s.name in whole.free - named]
     letters = [s for s in letters if s.name in powers or family(s.name) in strangers(claim)]
     arrays = [key for key, rank in claim.problem().shapes.ranks.items() if rank] if letters else []

@@ -59,8 +59,8 @@ def _role(term: Term, at: int, outer: str) -> str:
     if op == "sym" or (op in ("entry", "event") and at):
         return "index"
     if op in ("sum", "prod") and at:
-        return "limit" if at > 1 else ""
-    if (op in tree.BINDERS and at == 1) or (op == "call" and not at):
+        return "limit" if at > 1 and term.args[3] is not BLANK and (at == 3 or term.args[2].op != "sym") else ""
+    if (op in tree.BINDERS and at == 1) or (op == "call" and not at) or op == "rel":
         return ""
     if outer in ("index", "limit"):
         return outer
@@ -96,6 +96,8 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
         yield from (("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike)
     if op in ("sym", "add", "call", "norm", "sum", "expect") and role != "side":
         yield "exponent", power(term, TWO)
+    if op in ("sym", "call") and role in ("factor", "operand") and not offered.has_arrays:
+        yield "number", tree.sub(ONE, term)
     if op == "norm":
         yield "function", fn("sqrt", term)
     if op in ("sym", "add") and offered.has_arrays and role in ("factor", "side", "summand"):
@@ -129,7 +131,7 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
         case Term("sum" | "prod" as op, args):
             yield "function", Term("prod" if op == "sum" else "sum", args)
         case Term("add", (first, second)) if first is ONE and second.op == "neg":
-            yield "sign", neg(term)
+            yield from (("sign", neg(term)), ("number", second.args[0]))
         case Term("add", (first, second)) if "neg" in (first.op, second.op):
             yield "sign", neg(term)
         case Term("mul", factors):

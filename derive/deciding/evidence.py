@@ -18,13 +18,12 @@ from derive.deciding.support import FEW_TRIALS, Support
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading import cues
 from derive.reading.page import Link
-from derive.reading.rules import key
-from derive.terms.tree import Term, family, letter
+from derive.reading.rules import is_name, key
+from derive.terms.tree import CONSTANT, ZERO, Term, family, letter
 from derive.worlds import values
 
 # Estimates, means and named quantities obey equations that a page need not write down.
 DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
-NAMES = ("sym", "call", "prob")
 MOST_STRANGERS = 3
 
 
@@ -55,14 +54,14 @@ def is_excused(link: Link) -> bool:
     setting = link.setting
     is_bounded = any(side.term and "order" in side.term.ops for side in (link.left, link.right))
     inexact = link.sign.text == "=" and cues.APPROXIMATES.search(setting.sentence) and not is_bounded
-    return bool(link.cut_short or link.is_condition or is_update(link) or inexact or cues.DISOWNS.search(setting.near))
+    return bool(link.cut_short or link.is_condition or is_update(link) or inexact or cues.DISOWNS.search(setting.remarks))
 
 
 def against(support: Support) -> Evidence | None:
     if is_excused(support.link) or support.gave_up:
         return None
     failures = [trial for trial in support.search.nearest(8) if _is_admissible(trial, support)]
-    if not failures:
+    if not failures or _was_left_undecided(failures[0], support):
         return None
     for kind in KINDS:
         support.allow(0.4)
@@ -72,15 +71,29 @@ def against(support: Support) -> Evidence | None:
     return None
 
 
+def _was_left_undecided(nearest: Trial, support: Support) -> bool:
+    """Whether a fuller account of the step than this one could not be evaluated, and so may hold."""
+    claim = nearest.claim
+    undecided = (t.claim for t in support.search.failures if t.outcome.result is Result.UNDEFINED and not t.claim.is_guess)
+    return any(not c.premise and len(c.rules) > len(claim.rules) and len(strangers(c)) < len(strangers(claim)) for c in undecided)
+
+
 def _is_admissible(trial: Trial, support: Support) -> bool:
     """A guess or an unusual reading can save a step but not condemn one, and a slip is reported once."""
     claim, link = trial.claim, support.link
     if claim.is_guess or any(rule.tentative for rule in claim.rules):
         return False
-    if any(origin in support.slipped and origin.head is not link.head for origin in claim.origins):
+    doubtful = support.slipped | (support.unsettled - {claim.source})
+    if any(origin in doubtful and origin.head is not link.head for origin in claim.origins):
         return False
     ops = claim.left.ops | claim.right.ops
-    return claim.sign not in ORDERINGS or (ops.isdisjoint({"call", "prob", "limit"}) and _is_asserted(link))
+    if claim.sign not in ORDERINGS:
+        return True
+    own = atoms(claim.left) | atoms(claim.right)
+    others = (o for o in support.page.links[max(link.number - 30, 0) : link.number + 4] if o.sign.text in ORDERINGS and o.head is not link.head)
+    cases = (o for o in others if o is not claim.source and o not in support.identities and o.setting.paragraph != link.setting.paragraph)
+    has_cases = link.mark != "claim" and any(atoms(side.term) & own for o in cases for side in (o.left, o.right) if side.term)
+    return ops.isdisjoint({"call", "prob", "limit"}) and _is_asserted(link) and not has_cases
 
 
 def _is_asserted(link: Link) -> bool:
@@ -95,7 +108,7 @@ def _divergence(failures: list[Trial], _: Support) -> Evidence | None:
     variables = {integral.args[1].name for integral in left + right}
     is_indefinite = any(not variables.isdisjoint(side.free) for side in trial.claim.terms[:2])
     is_infinite = "infinity" in (side.name for side in trial.claim.sides)
-    is_hidden = any(part.args[0].op == "sym" or "prob" in part.args[0].ops for part in left + right)
+    is_hidden = any(part.args[0].op == "sym" or not part.args[0].ops.isdisjoint({"prob", "expect"}) for part in left + right)
     diverges = trial.outcome.result is Result.DIVERGES and len(left) != len(right)
     return Evidence(trial) if diverges and not (is_indefinite or is_infinite or is_hidden or trial.claim.rules) else None
 
@@ -104,20 +117,25 @@ def _arithmetic(failures: list[Trial], _: Support) -> Evidence | None:
     """Both sides are numbers."""
     trial = failures[0]
     left, right = trial.claim.sides
-    is_closed = is_value(left) and is_value(right) and left.size + right.size > 2
+    is_closed = is_value(left) and is_value(right) and left.size + right.size > 2 and CONSTANT not in (*left.walk(), *right.walk())
     return Evidence(trial) if is_closed and trial.outcome.is_firm else None
 
 
 def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     """One small change makes the step hold."""
-    if is_supposed(support.link) and not failures[0].claim.premise:
+    left, right = support.claim.sides
+    # An equation to be solved is seldom one slip from an identity, unless it is very short.
+    supposed = is_supposed(support.link) and not failures[0].claim.premise
+    if supposed and (support.claim.sign != "=" or (left.size + right.size < 14 and left.op not in ("integral", "limit"))):
         return None
     most = min(len(strangers(failures[0].claim)) + 1, MOST_STRANGERS + 2 * ("prob" in failures[0].claim.left.ops))
-    for trial in [trial for trial in failures if len(strangers(trial.claim)) <= most][:2]:
+    near = [trial for trial in failures if len(strangers(trial.claim)) <= most][:2]
+    for trial in near + [t for t in support.under_stated if near and t.claim.terms == near[0].claim.terms][:2]:
         if _is_restatement(trial, support.link):
             found = [mend for mend in islice(mends(trial), 4) if _is_convincing(mend, trial, support)]
+            found = [mend for mend in found if not supposed or (mend.change.is_telling and not trial.claim.origins)]
             if found:
-                return Evidence(trial, found[0], len({mend.trial.claim.sides for mend in found}) == 1)
+                return Evidence(trial, found[0], found[0].change.is_telling and len({mend.trial.claim.sides for mend in found}) == 1)
     return None
 
 
@@ -125,9 +143,9 @@ def _is_restatement(trial: Trial, link: Link) -> bool:
     """Whether an equation for a name is meant to agree with what is known of it, and not to replace that."""
     claim = trial.claim
     left, right = claim.sides
-    if link.previous or left.op not in NAMES or link.mark == "claim" or link.setting.theorem or not claim.origins:
+    if link.previous or not is_name(left) or link.mark == "claim" or link.setting.theorem or not claim.origins:
         return left.size + right.size > 4 or bool(claim.premise and link.setting.formula.display)
-    derived = cues.CONCLUDES.search(link.setting.lead) or claim.premise or left.size > 3 or not link.opens_formula
+    derived = cues.CONCLUDES.search(link.setting.lead) or claim.premise or not link.opens_formula
     return bool(derived and not cues.REBINDS.search(link.setting.lead) and right.size > 2)
 
 
@@ -135,21 +153,33 @@ def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
     link, claim, change = support.link, trial.claim, mend.change
     outcome, (left, right) = mend.trial.outcome, mend.trial.claim.sides
     vanishes = outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
-    if (vanishes and not claim.premise) or (left is right and left.size < 5):
+    if (vanishes and not claim.premise and "indicator" not in claim.left.ops) or (left is right and (left.size < 5 or not link.previous)):
         return False
-    if mend.side == 0 and (link.previous in support.unsettled or (left.op in NAMES and left.size <= 3)):
+    if change.kind in ("multiple", "sign") and change.old in claim.sides and _is_set_to_zero(link, support):
+        return False
+    if "prob" in claim.left.ops | claim.right.ops and claim.origins and change.kind in ("index", "limit", "symbol", "function"):
+        return False
+    if mend.side == 0 and (link.previous in support.unsettled or (is_name(left) and left.size <= 3)):
         return False
     # `f(x) = 1` constrains x, unless it is the number that is off.
     if is_value(claim.sides[1]) and claim.sign == "=" and mend.side == 0 and not (claim.premise or link.previous):
         return not change.kind == "term" and all(part.op == "integral" for part in claim.sides[:1])
     if claim.sign in ORDERINGS and (claim.rules or claim.premise) and change.kind != "direction":
         return False
-    if claim.sides[0].op in NAMES and claim.rules and not claim.origins and not link.previous:
+    if is_name(claim.sides[0]) and claim.rules and not claim.origins and not link.previous:
         return _misdefines(mend, trial)
+    if not (claim.left.ops | claim.right.ops).isdisjoint({"list", "row"}) and change.kind == "transpose":
+        return False  # a list does not say whether it lies or stands
     if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
         return True
     is_stray = change.kind == "symbol" and change.new is not None and _is_stray(change.old, change.new, support)
     return is_stray or _stands_alone(trial, support)
+
+
+def _is_set_to_zero(link: Link, support: Support) -> bool:
+    """Any multiple of what is zero is equal to it."""
+    chain = (other for other in support.page.links[max(link.number - 8, 0) : link.number + 8] if other.head is link.head)
+    return any(ZERO in (other.left.term, other.right.term) for other in chain)
 
 
 def _misdefines(mend: Mend, trial: Trial) -> bool:
@@ -175,11 +205,13 @@ def _odd_row(failures: list[Trial], support: Support) -> Evidence | None:
     """The rows above and below agree with each other, and not with this one."""
     link = support.link
     below = next((other for other in support.page.links[link.number + 1 : link.number + 5] if other.previous is link), None)
-    trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise and len(strangers(t.claim)) <= 1), None)
+    trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise and len(strangers(t.claim)) <= 1 and not support.search.can_unfold(t.claim)), None)
     if not (trial and below and below.right.term and link.sign.text == below.sign.text == "="):
         return None
     left, right = trial.claim.sides
     if right.size < 4 or below.right.term is left or not atoms(right) <= atoms(trial.claim.left) | atoms(left) | atoms(below.right.term):
+        return None
+    if below.right.term is ZERO:
         return None
     skipping = replace(support.claim, right=below.right.term)
     if not Search(support.memory, link, support.search.ahead).explore(skipping, FEW_TRIALS):
@@ -209,11 +241,13 @@ def _stands_alone(trial: Trial, support: Support) -> bool:
     if not (trial.outcome.is_firm and world) or claim.premise or claim.sign == r"\approx" or is_supposed(link):
         return False
     own = atoms(claim.left) | atoms(claim.right)
+    if "prob" in claim.left.ops | claim.right.ops and (claim.origins or "cases" in claim.left.ops | claim.right.ops):
+        return False
     if link.mark == "claim":
         return not any(name.endswith("()") for name in own) and not support.memory.constraints
     left, right = claim.sides
     is_derived_law = left.op == "prob" and "prob" in right.ops and not claim.rules
-    if not link.setting.formula.display or (not link.previous and left.op in NAMES and left.size < 3 + 9 * (left.op == "prob") and not is_derived_law):
+    if not link.setting.formula.display or (not link.previous and is_name(left) and not is_derived_law):
         return False
     if claim.sign == "=" and own and not (atoms(left) and atoms(right)):
         return False

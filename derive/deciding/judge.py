@@ -15,7 +15,7 @@ from derive.deciding.wording import Finding
 from derive.documents.passages import Document
 from derive.notation.tokens import MalformedError, spell
 from derive.notation.vocabulary import DEFINING, ORDERINGS, STEP_SIGNS
-from derive.reading import cues, standard
+from derive.reading import cues, rules, standard
 from derive.reading.annotations import Annotations, read_annotations
 from derive.reading.page import Link, Page, lay_out, link_up
 from derive.reading.rules import is_quantity, key
@@ -240,7 +240,7 @@ class Judge:
         best = support.search.best_failure()
         if link.mark != "claim" and not link.setting.theorem:
             known = bool(self.memory.about(left))
-            is_name = left.op in ("sym", "prob", "list") or (left.op == "call" and all(a.op not in ("add", "mul") for a in left.args))
+            is_name = rules.is_name(left) or left.op == "list"
             if link.sign.text in ("=", r"\equiv", r"\propto"):
                 if not link.previous and is_name and known and (cues.REBINDS.search(lead) or not cues.CONCLUDES.search(lead)):
                     return Finding(Verdict.GIVEN, "a new definition", rebinds=self.replaces(link, support))

@@ -11,7 +11,7 @@ from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
 from derive.reading.page import Link
 from derive.reading.rules import Rule, is_quantity, isolated, key
-from derive.terms import tree
+from derive.terms import binding, tree
 from derive.terms.tree import BLANK, ONE, Term, fn, integer, is_bold, letter, sym
 
 DEFINITION_REACH = 25  # links after which a letter may have been taken for something else
@@ -53,6 +53,7 @@ class Memory:
     def __init__(self, lexicon: Lexicon, independent: bool) -> None:
         self.lexicon, self.independent = lexicon, independent
         self.entries: dict[str, list[Entry]] = defaultdict(list)
+        self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
         self.constraints: list[Constraint] = []
         self.definitions: dict[str, Rule] = {}  # the latest that was given for each name
 
@@ -111,10 +112,26 @@ class Memory:
         while earlier:
             signs.add("=" if earlier.sign.text in DEFINING else earlier.sign.text)
             earlier = earlier.previous
+        if head and signs == {"="}:
+            self._join_cases(head, right, link)
         if head and link.previous:
             self._relation(head, signs, right, link, False)
         if left and not is_identity:
             self._relation(left, {"=" if sign in DEFINING else sign}, right, link, is_given)
+
+    def _join_cases(self, head: Term, value: Term, link: Link) -> None:
+        """What is said for t = 1 and for t = 0 together says what holds for any t."""
+        condition = link.case and link.case.left.term and link.case.right.term and tree.rel("=", link.case.left.term, link.case.right.term)
+        fixed = [event for event in head.find("event") if integer(event.args[0]) is not None] if head.op == "prob" else []
+        if not condition and len(fixed) == 1 and fixed[0].name:
+            variable = sym(fixed[0].name, *fixed[0].args[1:])
+            condition = tree.rel("=", variable, fixed[0].args[0])
+            head = binding.replace(head, fixed[0], fixed[0].with_args((variable, *variable.args)))
+        if condition:
+            known = self.cases.setdefault((head, condition.args[0]), {})
+            known[condition] = value
+            if len(known) > 1:
+                self.file(head, Term("cases", tuple(part for c, v in known.items() for part in (v, c))), link, 0.2)
 
     def _relation(self, left: Term, signs: set[str], right: Term, link: Link, is_given: bool) -> None:
         others = signs - {"="}
@@ -139,6 +156,8 @@ class Memory:
             self.definitions[key(left)] = self.entries[key(left)][-1].rule
         if is_quantity(right):
             self.file(right, left, link, 0.9 if is_quantity(left) else 0.6)
+        if link.case:
+            return
         if not is_quantity(left) or (left.op in ("derivative", "at") and is_value(right)):
             self.constraints.append(Constraint(left, "=", right, link))
         for side, other in ((left, right), (right, left)):

@@ -135,8 +135,9 @@ class Search:
             return True
         here, there = self.link.setting, origin.setting
         same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
-        if origin.is_case:
-            return origin.head is self.link.head or here.paragraph == there.paragraph and not here.formula.display
+        if origin.case and rule.body.op != "cases" and not (origin.previous and pattern is origin.right.term and rule.body is origin.left.term):
+            own = self.link.case
+            return bool(own and (own.left.term, own.right.term) == (origin.case.left.term, origin.case.right.term))
         if origin.is_condition:
             return same_sentence and (here is not there or 0 < origin.number - self.link.number <= 3)
         if not remembering.is_special_case(rule):
@@ -203,6 +204,9 @@ class Search:
                 return
             claim = min(options)[-1]
             visited.add(claim.terms)
+
+    def can_unfold(self, claim: Claim) -> bool:
+        return any(_unfolds(moved.rules[-1], cost) and moved.rules[-1] not in claim.rules and moved.rules[-1].pattern.op == "sym" for cost, moved in self.moves(claim))
 
     def nearest(self, count: int) -> list[Trial]:
         """The failures that came closest: fewest strangers, and then fewest unknowns left undefined."""

@@ -38,6 +38,7 @@ class Support:
     unsettled: set[Link]  # and those that are open or refuted
     slipped: set[Link]  # and those that are refuted, or carry on from one that is
     unstated: list[tuple[Rescue, list[Rescue], Claim]] = field(default_factory=list)
+    under_stated: list[Trial] = field(default_factory=list)  # failures under what the prose assumes
     gave_up: bool = False  # the work ran out while a stated assumption was being tried
     purse: Purse = field(default_factory=Purse)
     claim: Claim = field(init=False)
@@ -79,6 +80,12 @@ class Support:
                     found.append(tree.rel(sign, left, right))
         return tuple(found)
 
+    def adds_constant(self) -> bool:
+        """Whether the right side ends in `+ C` for a letter that the left does not have."""
+        left, right = self.link.left.term, self.link.right.term
+        last = right.args[-1] if right and right.op == "add" else None
+        return bool(left and last and last.op == "sym" and letter(last.name) in "CcKZ" and last.name not in left.free and not self.memory.about(last))
+
     def hints(self) -> Hints:
         setting, settings = self.link.setting, self.page.settings
         subjects = cues.SUBJECT.findall(setting.sentence) or cues.SUBJECT.findall(setting.near)
@@ -87,7 +94,7 @@ class Support:
         return Hints(
             tuple(settings[int(subjects[-1])].subjects) if subjects else (),
             tuple(filter(None, limits)) or tuple(named),
-            bool(cues.DROPS_CONSTANTS.search(setting.sentence)),
+            bool(cues.DROPS_CONSTANTS.search(setting.sentence) or (self.adds_constant() and cues.CONSTANT.search(setting.near))),
             bool(cues.GROWS.search(setting.near)) or bool(limits),
             bool(cues.NONZERO.search(setting.near)) or any(t.text == r"\ne" for k in re.findall(r"⟦(\d+)⟧", setting.near) for t in settings[int(k)].tokens),
         )
@@ -190,7 +197,7 @@ class Support:
             return True
         if rescue.subjects:
             said = [self.traits.mentions(subject.name, setting) for subject in rescue.subjects]
-            return all(pattern.search(text or setting.sentence) or pattern.search(setting.sentence) for text in said)
+            return all(pattern.search(text or setting.near) or pattern.search(setting.sentence) for text in said)
         if "distinct indices" in rescue.assumption.options:
             near = [self.page.settings[int(k)] for k in re.findall(r"⟦(\d+)⟧", setting.near)]
             return any(r"\ne" in spell(other.tokens) for other in near) or bool(pattern.search(setting.sentence))
@@ -219,6 +226,8 @@ class Support:
                 if (trial := test(rescued)).outcome.holds:
                     return trial
                 self.gave_up |= self.purse.left < 0
+                if order == 0 and trial.outcome.is_firm:
+                    self.under_stated.append(trial)
             self.unstated += [(rescue, options, claim) for rescue in offered if rescue not in stated and order == 0]
         return None
 
@@ -228,7 +237,7 @@ class Support:
         self.allow(0.4)
         for rescue, options, claim in self.unstated:
             said = " ".join(self.traits.mentions(subject.name, setting) for subject in rescue.subjects)
-            denied = assumptions.GENERAL.search(said) or (options and not rescue.subjects)
+            denied = assumptions.GENERAL.search(said) or (not rescue.subjects and (options or assumptions.UNIVERSAL.search(setting.sentence)))
             usual = rescue.is_usual or not (only_usual or rescue.assumption.letters)
             if usual and not denied and test(rescue.applied(claim)).outcome.holds:
                 return rescue

@@ -89,7 +89,7 @@ def curve(outcome: Outcome) -> Curve | None:
     if world is None or outcome.left is None or values.is_array(outcome.left) or values.is_array(outcome.right):
         return None
     shapes = world.shapes
-    plain = [s for s in shapes.symbols if not s.args and (shapes.layout(s)[0], ()) in world.drawn]
+    plain = [s for s in shapes.symbols if not s.args and not shapes.layout(s)[1] and (shapes.layout(s)[0], ()) in world.drawn]
     plain = [s for s in plain if s.name not in shapes.sizes and s.name not in shapes.indices and "#" not in s.name]
     plain = [s for s in plain if not (domain := world.problem.domain(s.name)) or not domain.members]
     if not plain or world.work > 500 or len(world.problem.terms) > 2:

@@ -1,17 +1,19 @@
 """Put findings into words, and into the plain data of a report."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from derive.deciding import witness
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Trial, strangers
+from derive.deciding.claims import Trial, atoms, strangers
 from derive.deciding.compare import Result
+from derive.deciding.edits import Change
 from derive.deciding.evidence import Evidence
 from derive.deciding.proof import proves
 from derive.deciding.repairs import Mend
 from derive.notation.tokens import Token, spell
-from derive.reading.page import Link, Setting
+from derive.reading.page import Link, Setting, Side
 from derive.source import Source
 from derive.terms.printing import latex, signed
 from derive.terms.tree import Term, stem
@@ -30,7 +32,6 @@ class Finding:
     token: Token | None = None  # where reading stopped
     rebinds: bool = False
     carries_slip: bool = False
-    details: dict[str, object] = field(default_factory=dict)
     example: Counterexample | None = None
     curve: Curve | None = None
     repair: Repair | None = None
@@ -76,6 +77,7 @@ def opening(best: Trial | None, excuse: Rescue | None) -> Finding:
         return Finding(Verdict.OPEN, best.outcome.note, best, suggestion="given")
     names = {s.name.lower(): s.name for term in best.claim.terms for s in term.find("sym")}
     names |= {stem(name).lower(): name for name in names.values()}
+    names |= {next(iter(atoms(p))): latex(p) for term in best.claim.terms for p in term.find("prob")}
     odd = [names.get(name.removesuffix("()"), name) for name in sorted(strangers(best.claim)) if "#" not in name]
     reason = f"nothing known relates {', '.join(odd[:4])} to the rest" if odd else "it does not follow from what is known"
     return Finding(Verdict.OPEN, reason, best, example=witness.instance(best.outcome), suggestion="given")
@@ -85,43 +87,52 @@ def _repair(link: Link, mend: Mend, unique: bool) -> Repair:
     change = mend.change
     if mend.side == 2:
         sign = mend.trial.claim.sign
-        return Repair(f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, sign + " " * sign[1:].isalpha()), unique)
+        spaced = sign + " " * link.source.text[link.sign.end : link.sign.end + 1].isalpha()
+        return Repair(f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, spaced), unique)
     side = (link.left, link.right)[mend.side]
     write = signed if change.is_summand else latex
-    old, new = write(change.old), write(change.new) if change.new else ""
-    if change.new and change.new.op in ("add", "neg") and not change.is_summand and change.old is not side.term and change.kind not in ("index", "limit"):
-        new = f"({new})"
-    description = f"holds with `{new}` for `{old}`" if new else f"holds without `{old}`"
-    spans = sorted((side.reading.signed_spans if change.is_summand else side.reading.spans).get(change.old, ()))
-    places = [at for at, part in enumerate(side.term.walk()) if part is change.old] if side.term else []
-    outer = [span for span in spans if not any(o != span and o[0] >= span[0] and o[1] <= span[1] for o in spans)]
-    mended = mend.trial.claim.sides[mend.side]
-    which = _occurrence(side.term, mended, places) if side.term and len(outer) == len(places) else None
-    edit = None
-    if which is not None:
-        start, end = outer[which]
-        written = link.source.text[start:end]
-        if change.kind == "sign" and change.is_summand and written[:1] in "+-":
-            end, new = start + 1, "-" if written[0] == "+" else "+"
-            description = f"holds with `{new}` here"
-        elif change.is_summand and written[:1] not in "+-":
-            new = new.removeprefix("+ ")
-        elif len(new) > 1 and link.source.text[start - 1 : start] in ("^", "_"):
-            new = f"{{{new}}}"
-        edit = _edit(link.source, start, end, new)
+    old = write(change.old)
+    description = f"holds with `{write(change.new)}` for `{old}`" if change.new else f"holds without `{old}`"
+    edit = _source_edit(link.source, side, mend.trial.claim.sides[mend.side], change)
+    if edit and edit.old in ("+", "-") and edit.new:
+        description = f"holds with `{edit.new}` here"
     return Repair(description, edit, unique and edit is not None)
 
 
-def _occurrence(before: Term, after: Term, places: list[int]) -> int | None:
-    """Which of the places of the changed part it is: the first at or past where the two terms part."""
-    at = 0
-    while before.op == after.op and len(before.args) == len(after.args) and before.name == after.name and at not in places:
-        differing = [k for k, (a, b) in enumerate(zip(before.args, after.args, strict=True)) if a is not b]
-        if len(differing) != 1:
-            break
-        at += 1 + sum(arg.size for arg in before.args[: differing[0]])
-        before, after = before.args[differing[0]], after.args[differing[0]]
-    return next((which for which, place in enumerate(places) if place >= at), None)
+def _changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, str]]:
+    """From the whole side inwards, each part that holds the change: old, new, its place, and its parent's kind."""
+    place, parent = 0, ""
+    while True:
+        yield before, after, place, parent
+        alike = (before.op, before.name, len(before.args)) == (after.op, after.name, len(after.args))
+        differing = [k for k, (a, b) in enumerate(zip(before.args, after.args, strict=False)) if a is not b]
+        if not alike or len(differing) != 1:
+            return
+        place += 1 + sum(arg.size for arg in before.args[: differing[0]])
+        before, after, parent = before.args[differing[0]], after.args[differing[0]], before.op
+
+
+def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Edit | None:
+    """The smallest piece of source that holds the change, written anew."""
+    assert side.term
+    for old, new, place, parent in reversed(list(_changed_parts(side.term, mended))):
+        places = [at for at, part in enumerate(side.term.walk()) if part is old]
+        is_signed = parent == "add" or old.op == "neg"
+        found = (side.reading.signed_spans if is_signed else side.reading.spans).get(old, set())
+        spans = sorted(s for s in found if not any(o != s and s[0] <= o[0] and o[1] <= s[1] for o in found) or is_signed)
+        if old is side.term:
+            spans = [(side.tokens[0].start, side.tokens[-1].end)]
+        if len(spans) != len(places):
+            continue
+        start, end = spans[places.index(place)]
+        sign, before = source.text[start], source.text[:start].rstrip()[-1:]
+        if change.kind == "sign" and old is change.old and is_signed and sign in "+-":
+            return _edit(source, start, start + 1, "-" if sign == "+" else "+" * (parent == "add" and before not in "=&({["))
+        text = signed(new) if parent == "add" and sign in "+-" else latex(new)
+        if new.op in ("add", "neg") and parent in ("mul", "neg", "pow", "transpose") and before not in "({[":
+            text = f"({text})"
+        return _edit(source, start, end, f"{{{text}}}" if len(text) > 1 and before in ("^", "_") else text)
+    return None
 
 
 def _edit(source: Source, start: int, end: int, new: str) -> Edit:

@@ -163,6 +163,16 @@ def _integral(p: Parser, count: int, below: list[Token], above: list[Token]) -> 
     if p.peek() == "{" and any(token.text in DIFFERENTIALS[:2] for token in p.inside()[-6:]):
         inner = p.within(p.group())
         return _integral(inner, count, below, above)
+    if p.peek() == r"\frac" and p.peek(1) == "{":  # the differential may stand in the numerator
+        start = p.at
+        p.next()
+        top, bottom = p.argument(), p.argument()
+        if texts(top[-2:-1]) in (["d"], [r"\mathrm{d}"]) and bottom[0].text not in DIFFERENTIALS:
+            fraction = [top[0].saying(text) for text in (r"\frac", "{", "}", "{", "}")]
+            numerator = top[:-2] or [top[0].saying("1")]
+            moved = [*fraction[:2], *numerator, *fraction[2:4], *bottom, fraction[4], *top[-2:]]
+            return _integral(p.within(moved), count, below, above)
+        p.at = start
     variables = differentials()
     if variables:
         body = ONE if p.at_end() else p.product()

@@ -10,6 +10,7 @@ from derive.notation import vocabulary as words
 from derive.notation.tokens import Token, spell
 
 LINKS = frozenset({r"\implies", r"\iff", r"\impliedby", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
+UNITS = "bits?|nats?|bytes|parameters|params|weights|samples|examples|steps|epochs|seconds|FLOPs|dB"
 ROW, GAP = "\\\\", r"\quad"
 JOINING = words.OPERATORS | words.RELATIONS
 
@@ -53,15 +54,23 @@ def split_chains(tokens: list[Token]) -> list[Chain]:
         chain = Chain(link)
         for item in items:
             if len(item) == 1 and item[0].text in words.RELATIONS:
-                if chain.signs and not chain.sides[-1]:
-                    chain.signs.pop()  # a row ends with the sign that the next repeats
+                if chain.signs and [token.text for token in chain.sides[-1]] in ([], [r"\dots"]):
+                    chain.signs.pop()  # `= ... =`, or a row that ends with the sign that the next repeats
                     chain.sides.pop()
                 chain.signs.append(item[0])
                 chain.sides.append([])
             else:
                 chain.sides[-1] += _without_layout(item)
+        _drop_unit(chain)
         _attach(chains, _conditional_law(chain), items[0][0])
     return chains
+
+
+def _drop_unit(chain: Chain) -> None:
+    """`= 3 bits` is 3. With a unit on another side too, it would be a conversion, which stays unjudged."""
+    ends = [spell(side[-2:]) for side in chain.sides]
+    if re.fullmatch(rf".*[\d}}]\\mathrm\{{({UNITS})\}}", ends[-1]) and not any(re.search(UNITS, spell(side)) for side in chain.sides[:-1]):
+        chain.sides[-1].pop()
 
 
 def _conditional_law(chain: Chain) -> Chain:
@@ -154,6 +163,8 @@ def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]
                 continue
             text = ROW if text == ROW else GAP
         elif text == "," and _inside_number(items, at):
+            continue
+        elif text in (".", ",") and current and (texts[at + 1 : at + 2] or [""])[0] in ("=", "+"):
             continue
         elif text == "." and not (texts[at + 1 : at + 2] or [""])[0].isdigit():
             text = ";"

@@ -119,6 +119,8 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
         return None
     if is_plain and text in ("p", "q", "P") and (outermost(inside, "+-") or p.tokens[p.at].spaced):
         return None  # p(1 - p)
+    if is_plain and text == "P" and text in p.reading.bare and len(inside) > 1:
+        return None  # the matrix P in P(Px)
     if above and is_plain and text in p.reading.bare:
         return None  # p^2 (q)
     if is_plain and p.peek() != "(" and len(text) == 1 and text in p.reading.bare:
@@ -154,7 +156,7 @@ def _links(term: Term) -> tuple[Term, ...]:
 def _is_set(p: Parser, term: Term) -> bool:
     if term.op == "rel":
         return term.name != "=" or term.args[0].op != "sym"
-    is_named_set = term.op == "sym" and p.reading.lexicon.events and is_capital(term.name)
+    is_named_set = term.op == "sym" and p.reading.events and is_capital(term.name)
     return term.op in ("and", "or", "not") or is_named_set
 
 

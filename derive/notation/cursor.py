@@ -21,6 +21,7 @@ class Reading:
     bare: frozenset[str] = frozenset()  # letters that stand somewhere in the statement without arguments
     local: frozenset[str] = frozenset()  # letters that the statement itself sums over
     integrated: tuple[str, ...] = ()  # letters that it integrates over
+    events: bool = False  # whether P(A) is about sets
     doubts: dict[str, None] = field(default_factory=dict)  # the flips that would change something
     spans: dict[Term, set[Span]] = field(default_factory=dict)
     signed_spans: dict[Term, set[Span]] = field(default_factory=dict)  # of summands, with their signs

@@ -21,7 +21,6 @@ class Lexicon:
     counters: set[str] = field(default_factory=set)  # the indices that some sum runs over
     sizes: set[str] = field(default_factory=set)  # letters that some sum runs up to
     variables: set[str] = field(default_factory=set)  # which of e, pi and I are not the constant
-    events: bool = False  # whether P(A) is about sets
     gradient: Term | None = None  # what the last gradient was taken with respect to
 
 
@@ -36,8 +35,6 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
                 _note_limits(lexicon, texts, at, pairs)
             elif text == r"\dots":
                 _note_last_index(lexicon, texts[at + 1 : at + 12])
-            elif text in (r"\cap", r"\cup", r"\bigcup", r"\bigcap"):
-                lexicon.events = True
             elif is_name(text):
                 if _is_applied(ahead):
                     lexicon.functions.add(text)

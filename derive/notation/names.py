@@ -114,6 +114,8 @@ def _core(p: Parser) -> tuple[Name, list[list[Token]]]:
         return Name(p.next().text), []
     accent = "" if p.peek() == "{" else p.next().text
     inner = p.within(p.argument())
+    if accent and not is_name(inner.peek()) and inner.peek() not in ("{", *words.ACCENTS):
+        return Name(f"{accent}{{{spell(inner.tokens)}}}"), []
     name, exponents = read_name(inner)
     if inner.peek() or (accent and exponents):  # the mean of xy, or of x^2, is a quantity of its own
         name, exponents = Name(spell(inner.tokens)), []
@@ -294,6 +296,9 @@ def operand(p: Parser, function: str) -> list[Term]:
         text = p.peek()
         return p.at_function() or text in (r"\frac", "(", "[") or text in words.EXPECTATIONS
 
+    is_mean = p.peek() == r"\sum" and first.op == "div" and first.args[0] is ONE  # log (1/n) Σ ...
+    if is_mean and not p.reading.flipped(f"reach of {function}"):
+        return [tree.mul(first, p.factor())]
     if p.at_end() or (p.at_function() and p.peek() not in (r"\cdot", r"\prod")):
         return [first]
     wide = not stops() and not p.tokens[p.at].spaced and p.texts[start] not in (r"\frac", "|", r"\left|")
@@ -313,7 +318,7 @@ def raised(p: Parser, base: Term, exponent: list[Token]) -> Term:
             return power(base, sym("T"))
     if parts[-1] in (*TRANSPOSE_MARKS, "'") and parts[:-1] in ([], ["-"]) and base is not tree.EULER:
         return transpose(power(base, neg(ONE)) if len(parts) == 2 else base)
-    if parts in (["c"], [r"\mathrm{c}"]) and p.reading.lexicon.events:
+    if parts in (["c"], [r"\mathrm{c}"]) and p.reading.events:
         return Term("not", (base,))
     return power(base, p.term(exponent))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from derive import limits
 from derive.notation import calculus, chance, ellipses, names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import BARS, Cursor, Reading, outermost, split, texts, unbraced
+from derive.notation.cursor import BARS, Cursor, Reading, outermost, split, split_given, texts, unbraced
 from derive.notation.tidy import CLOSE_BAR, OPEN_BAR, is_name
 from derive.notation.tokens import MalformedError, Token, UnreadError, spell
 from derive.terms import tree
@@ -253,6 +253,8 @@ class Parser(Cursor):
         closer = self.texts[self.at - 1]
         if not inner and opener == "{":
             return ONE
+        if opener == r"\{" and self.peek() != "_" and (outermost(inner, ":") or split_given(inner)[1]):
+            return Term("set", (sym(rf"\text{{{spell(inner)}}}"),))  # known only by its spelling
         if opener == r"\{" and (len(split(inner, ",")) > 1 or self.peek() == "_"):
             members = self.terms(inner)
             return calculus.indexed_family(self, members) if self.peek() == "_" else Term("set", tuple(members))
@@ -330,6 +332,8 @@ class Parser(Cursor):
     def cases(self, rows: list[list[list[Token]]]) -> Term:
         parts: list[Term] = []
         for row in rows:
+            if all(texts(cell) in ([], [r"\dots"]) for cell in row):
+                raise self.unread("cases with dots between them are not understood")
             tokens = [token for cell in row for token in (*cell, *[t.saying(",") for t in cell[-1:]])]
             value, *rest = split(tokens, (",", ";", r"\quad", r"\text{if}", r"\text{for}", r"\text{when}"))
             stated = [piece for piece in rest if outermost(piece, words.RELATIONS)]

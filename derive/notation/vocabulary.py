@@ -72,7 +72,7 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
         r"\quad": r"\qquad \hfill",
         "\\\\": r"\cr \newline",
         ":": r"\colon",
-        "'": r"\prime ′ ’",
+        "'": r"\prime \' ′ ’",
         r"\infty": "∞",
         r"\sum": "∑",
         r"\prod": "∏",
@@ -93,7 +93,7 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
 )
 RAISED = {"²": "2", "³": "3", "⁴": "4"}
 
-THIN_SPACES = _commands(", ; : thinspace enspace medspace thickspace") | {"\\ ", "~", "\\\n"}
+THIN_SPACES = _commands(", ; : > thinspace enspace medspace thickspace") | {"\\ ", "~", "\\\n"}
 IGNORED = _commands(
     "! displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag small tiny large "
     "Large footnotesize normalsize scriptsize allowbreak nobreak hline qedhere qed square blacksquare pause "
@@ -121,6 +121,7 @@ ALIGNMENTS = frozenset(
 MATRICES = frozenset("matrix pmatrix bmatrix Bmatrix vmatrix smallmatrix psmallmatrix array".split())
 CASES = frozenset("cases dcases rcases".split())
 
+SET_SIGNS = _commands("cap cup bigcap bigcup setminus")
 DEFINING = frozenset({":=", "=:", r"\equiv"})
 ORDERINGS = frozenset({"<", ">", r"\le", r"\ge"})
 # Signs that state a step, and signs that only say what kind of thing a symbol is.

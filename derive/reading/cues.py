@@ -45,8 +45,8 @@ DEFINES = cue(r"let\b|defin|denot|where\b|called|instead|set(ting)?\b|choose|int
 REBINDS = cue(r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example")
 # The relation is put forward as a condition, a goal or a guess, and not as a consequence.
 SUPPOSES = cue(
-    r"assum|suppos|if\b|iff\b|unless|whether|such that|subject to|s\.t\.|satisf|requir|constrain|condition\b"
-    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish|need|must|should|seek|impos|when\b"
+    r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf|requir|constrain|condition\b"
+    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish|(need|must|should)s?\b(?! (the|an?)\b)|seek|impos|when\b"
     r"|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero"
 )
 DISOWNS = cue(
@@ -59,14 +59,14 @@ DISOWNS = cue(
 MOMENT = re.compile(r"(?:(zero)[- ]mean|mean (?:of )?(zero)|(mean|expectation|variance|standard deviation) ⟦(\d+)⟧)")
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
-    r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be written"
+    r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be (\w+ )?(written|developed|expressed)|, such that"
 )
 APPROXIMATES = cue(r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)")
 DROPS_CONSTANTS = cue(
     r"up to (an? |some )?(\w+ )?constant|(ignor|dropp?|omitt?|discard|neglect|absorb|remov)\w*\b[^.]{0,50}"
-    r"(constant|terms|factor)|constant terms?|additive (constant|term)"
+    r"(constant|(terms|factors) (that|which|not|indep))|additive (constant|term)"
 )
-ROUNDS = cue(r"round|decimal|significant|about\b|approx|roughly|nearly|up to\b")
+CONSTANT = cue(r"constant|not (depend|involve)|independent of|free of")
 STATIONARY = cue(
     r"to (be |equal )?zero|vanish|maximum[- ]likelihood|MLE|maximi[sz]|minimi[sz]|optim|least[- ]squares"
     r"|stationary|first[- ]order condition|critical point"

@@ -61,6 +61,7 @@ class Setting:
     lead: str = ""  # its sentence up to it
     tail: str = ""
     near: str = ""
+    remarks: str = ""  # its sentence, with those beside it that may be passing judgement on it
     theorem: int = 0  # the number of the theorem that it is a conclusion of
     subjects: list[Term] = field(default_factory=list)  # the symbols that prose beside it may be describing
     alone: Term | None = None  # the whole formula, if it has no relation sign
@@ -81,7 +82,7 @@ class Link:
     previous: "Link | None" = None  # in the same chain
     cut_short: bool = False
     opens_formula: bool = False  # it is the first relation of its formula, which the prose leads up to
-    is_case: bool = False  # a condition such as "if t = 1" follows it
+    case: "Link | None" = None  # the condition, such as "if t = 1", that its chain holds under
     mark: str = ""  # given, claim or skip, by annotation
 
     @cached_property
@@ -197,6 +198,9 @@ def _place(page: Page) -> None:
         start, at = setting.offset, bisect_right(ends, setting.offset)
         after = start + len(f"⟦{setting.number}⟧")
         setting.lead, setting.tail = prose[ends[at - 1] : start][-600:], prose[after : ends[at]][:600]
+        earlier, later = prose[ends[max(at - 2, 0)] : ends[at - 1]], prose[ends[at] : ends[min(at + 1, len(ends) - 1)]]
+        around = (text[:300] if "⟦" not in text else "" for text in (earlier, later))
+        setting.remarks = " ".join((setting.sentence, *around))
         setting.paragraph, setting.section = bisect_right(paragraphs, start), bisect_right(sections, start)
         before = prose[max(start - NEAR_BEFORE, 0) : start].rpartition("§")[2]
         setting.near = before + prose[start : after + NEAR_AFTER].partition("§")[0]
@@ -214,7 +218,8 @@ def _place(page: Page) -> None:
         for setting in page.settings[bisect_right(offsets, start) : bisect_right(offsets, proof.start())]:
             clause = setting.lead.rpartition("⟧ ")[2] if setting.formula.display else setting.lead
             sets_up = re.search(r"(?i)\b(where|let|consider|given an?|assume|suppose|if)\b", clause)
-            if setting.formula.display and (not sets_up or (then and "hen" in clause)):
+            explains = re.search(r"⟧,? (where|with)\b", setting.lead)
+            if setting.formula.display and not explains and (not sets_up or (then and "hen" in clause)):
                 setting.theorem = number
 
 
@@ -222,11 +227,13 @@ def link_up(page: Page) -> None:
     """Parse every formula, and join a chain that starts with a sign to the one before it."""
     last: Side | None = None
     last_link: Link | None = None
+    about_sets = [any(token.text in words.SET_SIGNS for token in setting.tokens) for setting in page.settings]
     for setting in page.settings:
         chains = [] if setting.trouble else split_chains(setting.tokens)
         for chain in chains:
             continued = last if not chain.sides[0] and chain is chains[0] else None
             context = _reading(chain, continued, page.lexicon)
+            context.events = any(about_sets[max(setting.number - 8, 0) : setting.number + 8])
             sides = [Side(tokens, replace(context, doubts={}, spans={}, signed_spans={})) for tokens in chain.sides]
             previous = last_link if continued and last_link and last_link.right is continued else None
             sides[0] = continued or sides[0]
@@ -235,9 +242,6 @@ def link_up(page: Page) -> None:
                 previous = Link(len(page.links), left, sign, right, setting, chain.link, previous, cut_short)
                 previous.opens_formula = not page.links or page.links[-1].setting is not setting
                 page.links.append(previous)
-            if chain.signs and previous and previous.is_condition and previous.sign.text == "=" and not _is_range(previous):
-                for earlier in page.links[-len(chain.signs) - 1 : -len(chain.signs)]:
-                    earlier.is_case = earlier.setting is setting or bool(re.search(rf"⟦{earlier.setting.number}⟧,? (if|when) $", setting.lead))
             if chain is chains[0] and (term := sides[0].term):
                 setting.alone = None if chain.signs else term
                 is_bound = len(sides) > 2 and term.op == "num" and chain.signs[0].text in words.ORDERINGS
@@ -247,10 +251,23 @@ def link_up(page: Page) -> None:
                 setting.subjects = [member for member in members if member.op == "sym"]
             if (setting.formula.display or not chain.sides[0]) and not (previous and previous.is_condition):
                 last, last_link = sides[-1], previous
+    _attach_cases(page.links)
 
 
-def _is_range(link: Link) -> bool:
-    return link.right.term is None or link.right.term.op == "list"
+def _attach_cases(links: list[Link]) -> None:
+    for at, condition in enumerate(links):
+        right = condition.right.term
+        if not condition.is_condition or condition.sign.text != "=" or right is None or right.size > 2 or right.op == "list":
+            continue
+        setting, before = condition.setting, links[at - 1] if at else None
+        follows = before and (before.setting is setting or re.search(rf"⟦{before.setting.number}⟧,? (if|when) $", setting.lead))
+        if before and follows:
+            governed = [link for link in links[max(at - 8, 0) : at] if link.head is before.head]
+        else:
+            leads = re.search(r"(?i)\b(if|when) $", setting.lead)
+            governed = [link for link in links[at + 1 : at + 12] if leads and f"⟦{setting.number}⟧" in link.setting.lead]
+        for link in governed:
+            link.case = None if link.is_condition else condition
 
 
 def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:

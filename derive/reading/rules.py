@@ -23,6 +23,12 @@ def is_quantity(term: Term) -> bool:
     return term.op in QUANTITIES or (term.op == "fn" and term.name in ("variance", "covariance"))
 
 
+def is_name(term: Term) -> bool:
+    """Whether an equation with this on its left may be a definition. f(x) may, and f(x + h) and f'(x) may not."""
+    is_plain_call = term.op == "call" and not term.name and all(arg.op not in ("add", "mul", "neg") for arg in term.args)
+    return is_plain_call or term.op in ("sym", "prob")
+
+
 def key(term: Term) -> str:
     """What a rule is filed under, and looked up by."""
     if term.op in ("sym", "call"):

@@ -188,7 +188,7 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
     elif sign == "=" and left.op == "sym" and not link.previous and right.op in ("list", "set", "transpose"):
         members = (right.args[0] if right.op == "transpose" else right).args
         run = members[0] if len(members) == 1 and members[0].op == "each" else None
-        if run and run.args[0].op == "sym" and _key(run.args[0].name) == _key(left.name) and integer(run.args[2]) == 1:
+        if run and run.args[0].op == "sym" and run.args[0].args and _key(run.args[0].name) == _key(left.name) and integer(run.args[2]) == 1:
             yield Trait(left, setting, (run.args[3],))
 
 
@@ -208,6 +208,8 @@ def _membership(written: str, collection: Term | None) -> tuple[Dimensions | Non
         collection, exponent = collection.args
         dimensions = exponent.args if exponent.op == "mul" and r"\times" in written else (exponent,)
         dimensions = tuple(size for size in dimensions if size and integer(size) != 1)
+    if re.fullmatch(r"\\\{\\pm ?1\\\}(\^.*)?", written):
+        return dimensions, DOMAINS["sign"]
     if collection.op == "set" and collection.args and all(integer(m) is not None for m in collection.args):
         members = tuple(sorted({integer(member) or 0 for member in collection.args}))
         return dimensions, Domain({(0, 1): "binary", (-1, 1): "sign"}.get(members, "members"), members=members)  # type: ignore[call-overload]

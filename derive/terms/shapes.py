@@ -262,7 +262,7 @@ class Shapes:
         shape = None
         for other in shapes:
             shape = self.same(shape, other)
-        if shape and self.guessing:
+        if shape and self.guessing and not self.changed:
             for term, own in zip(terms, shapes, strict=True):
                 if not own:
                     self.press(term, 1 if UNIT in shape else 2)

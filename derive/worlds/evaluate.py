@@ -116,9 +116,13 @@ def _function(term: Term, world: World) -> Value:
     if term.name in ("identity", "ones"):
         shape = world.shapes.of(term)
         size = len(world.span(shape[0])) if shape else 1
+        world.spend(size * size // 4)
         return values.identity(size) if term.name == "identity" else values.array(size, 1, [ONE] * size)
+    given = arguments(term.args, world)
+    if term.name in ("diag", "kronecker"):
+        world.spend(sum(len(values.entries(value)) for value in given) ** 2 // 4)
     try:
-        return FUNCTIONS[term.name](*arguments(term.args, world))
+        return FUNCTIONS[term.name](*given)
     except TypeError as error:
         raise BeyondError(f"{term.name} is given arguments that it does not take") from error
 

@@ -47,8 +47,13 @@ def plain(term: Term) -> Term:
             case Term("derivative", (body, variable)) if variable.op != "sym":
                 handle = unnamed(repr(variable))
                 nudged = Term("nudged", (variable, handle))
+                inner = list(variable.find("sym"))
+                if variable.op == "pow" and variable.args[0].op == "sym" and integer(variable.args[1]) == -1:
+                    return part.with_args((replace(body, inner[0], variable.with_args((nudged, variable.args[1]))), handle))
+                if len(inner) == 1 and variable.op in ("pow", "fn", "div"):  # by the chain rule, as for sigma^2
+                    return tree.div(part.with_args((body, inner[0])), part.with_args((variable, inner[0])))
                 if variable.op == "pow" and variable.args[1] is TWO and variable.args[0].op == "sym":
-                    return part.with_args((replace(body, variable.args[0], fn("sqrt", nudged)), handle))
+                    return part.with_args((replace(body, inner[0], fn("sqrt", nudged)), handle))
                 return part.with_args((replace(body, variable, nudged), handle))
         return part
 
@@ -129,14 +134,20 @@ class Problem:
                         found[stem(inner.name if inner.op == "sym" else inner.args[0].name)] = DOMAINS["unit"]
 
         for part in self.find("fn", "pow"):
+            if part.name == "logbase" and part.args[0].op == "sym":
+                found[stem(part.args[0].name)] = Domain("interval", 1)
             if part.op == "fn" and part.name in NEEDS_POSITIVE:
                 for argument in part.args:
                     must_be_positive(argument)
             elif part.op == "pow" and integer(part.args[1]) is None:
                 must_be_positive(part.args[0])
+        for part in self.find("cases"):  # what is listed for t = 0 and t = 1 is meant for no other t
+            tests = [c.args for c in part.args[1::2] if c.name == "=" and c.args[0].op == "sym" and integer(c.args[1]) is not None]
+            if 2 * len(tests) == len(part.args) > 2 and len({left for left, _ in tests}) == 1:
+                found[stem(tests[0][0].name)] = Domain("listed", members=tuple(integer(right) or 0 for _, right in tests))
         arrays = {stem(name) for (name, _), rank in self.shapes.ranks.items() if rank == 2}
         arrays |= {stem(s.name) for t in self.find("transpose") for s in t.find("sym")}
-        return {name: domain for name, domain in found.items() if name not in arrays}
+        return {name: domain for name, domain in found.items() if name not in arrays or domain.members}
 
     def domain(self, name: str) -> Domain | None:
         if name not in self.domains:

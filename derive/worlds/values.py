@@ -51,6 +51,8 @@ def entries(value: Value) -> list[Ball]:
 
 
 def array(rows: int, columns: int, cells: Sequence[Ball]) -> Value:
+    if len(cells) != rows * columns or not cells:
+        raise ClashError("the shapes do not fit together")
     return cells[0] if rows == columns == 1 else arb_mat(rows, columns, cells)
 
 
