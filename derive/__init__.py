@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from derive import formulas
     from derive.checking import check, check_step, check_text
     from derive.derivation import Derivation
-    from derive.implementations.crosscheck import crosscheck
+    from derive.implementations.checking import crosscheck
     from derive.verdicts import Report, Step, Verdict
 
 __all__ = [
@@ -27,7 +27,7 @@ _HOMES = {
     **dict.fromkeys(("check", "check_step", "check_text"), "checking"),
     **dict.fromkeys(("Report", "Step", "Verdict"), "verdicts"),
     "Derivation": "derivation",
-    "crosscheck": "implementations.crosscheck",
+    "crosscheck": "implementations.checking",
 }
 
 

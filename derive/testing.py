@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from derive.implementations.crosscheck import crosscheck
+from derive.implementations.checking import crosscheck
 from derive.implementations.results import Agreement, Crosscheck
 
 

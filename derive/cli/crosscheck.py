@@ -36,9 +36,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--where", action="append", default=[], metavar="LATEX", help="a condition on the inputs"
     )
-    parser.add_argument(
-        "--dtype", choices=("float64", "float32"), help="by default, what the function returns"
-    )
+    parser.add_argument("--dtype", choices=("float64", "float32"), default="float64")
     parser.add_argument(
         "--library", choices=("numpy", "torch", "jax"), help="by default, what the function takes"
     )
@@ -47,7 +45,7 @@ def register(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from derive.implementations.crosscheck import crosscheck
+    from derive.implementations.checking import crosscheck
     from derive.reports.wording import harmless
 
     settings = {

@@ -107,7 +107,9 @@ class Binder:
         outer = self.lengths.pop(variable.name, [])
         body = self.bind(body, {**scope, variable.name: (low, high)})
         along, self.lengths[variable.name] = self.lengths[variable.name], outer
-        for name in sorted(low.free | high.free):  # the i of a sum from j = 1 to i runs as far as j may
+        # The i of a sum up to i, or over j ≠ i, runs as far as j may.
+        compared = (r.free for r in body.find("rel") if variable in r.args)
+        for name in sorted(low.free.union(high.free, *compared) - {variable.name}):
             self.lengths[name] += along if name in INDEX_LETTERS or name in scope else []
         if along and low is high is BLANK:  # a sum with no limits runs over all the entries
             argument, axis = along[0]

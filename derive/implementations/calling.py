@@ -4,7 +4,7 @@ import inspect
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from derive.implementations.arguments import Argument, Array, Input
-from derive.implementations.floats import FORMATS, Format
+from derive.implementations.floats import Format
 from derive.implementations.results import Symptom
 
 
@@ -165,25 +165,25 @@ def _mentioned(function: Any) -> set[str]:
     things = [function, *type(function).__mro__]
     if inspect.isfunction(inner := inspect.unwrap(function)):
         things += [inner.__globals__.get(name) for name in inner.__code__.co_names]
+        with suppress(ValueError):  # a variable of the closure has no value yet
+            things += [cell.cell_contents for cell in inner.__closure__ or ()]
     homes = (
         thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", "") for thing in things
     )
     return {str(home).partition(".")[0] for home in homes}
 
 
-def settled(subject: Subject, given: Input, library: str | None, may_narrow: bool) -> Subject:
-    """The subject in the library that takes this input, and in float32 if that is what it returns."""
-    loaded = [name for name in LIBRARIES if name in sys.modules]
+def library_of(subject: Subject, given: Input) -> str:
+    """The first loaded library whose arrays the function takes. Those that it mentions are tried first."""
     mentioned = _mentioned(subject.function) - {"numpy"}
-    names = [library] if library else sorted(loaded, key=lambda name: name not in mentioned)
-    trials = (replace(subject, library=name) for name in names)
-    chosen = next((t for t in trials if t(given).symptom is not Symptom.RAISES), None)
-    if chosen is None:
-        return replace(subject, library=names[0])
-    if not library and chosen(given).library == "jax":  # JAX takes NumPy's arrays, but narrows them
-        chosen = replace(chosen, library="jax")
-    return (
-        replace(chosen, format=FORMATS["float32"])
-        if may_narrow and chosen(given).dtype == "float32"
-        else chosen
-    )
+    names = sorted(filter(sys.modules.__contains__, LIBRARIES), key=lambda name: name not in mentioned)
+    taken = ""  # the first library whose arrays get past the function's types, to an error of its own
+    for name in names:
+        if taken and name == "jax":  # it clamps an index that is out of range, and would hide that error
+            continue
+        call = replace(subject, library=name)(given)
+        if call.symptom is not Symptom.RAISES:
+            return call.library if name == "numpy" and call.library in LIBRARIES else name
+        if not call.complaint.startswith(("raises TypeError", "raises AttributeError")):
+            taken = taken or name
+    return taken or names[0]

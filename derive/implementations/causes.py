@@ -1,7 +1,7 @@
 """Name a wrong function's likely slip: a near formula that it computes on every input that was tried."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, combinations, islice
@@ -9,7 +9,7 @@ from itertools import chain, combinations, islice
 import numpy as np
 
 from derive.deciding.edits import Change, Vocabulary, changes
-from derive.implementations.arguments import Array, Input, size_names
+from derive.implementations.arguments import Argument, Array, Input, size_names
 from derive.implementations.binding import Target, size_symbol
 from derive.implementations.comparing import MATCH, fitted, norm
 from derive.implementations.floats import Format
@@ -18,6 +18,7 @@ from derive.terms import tree
 from derive.terms.binding import replace as replace_part
 from derive.terms.printing import latex
 from derive.terms.tree import BLANK, ONE, Term, sym
+from derive.worlds.evaluate import COMPARISONS
 
 CANDIDATES = 600
 FRACTIONS = {-1: "has the opposite sign", 0.5: "is half the formula", 2: "is twice the formula"}
@@ -44,6 +45,12 @@ TRANSFORMS: dict[str, Callable[[Array], Array]] = {
     "returns the sum of the formula's entries": np.sum,
     "returns the mean of the formula's entries": np.mean,
     "returns the entries in reverse order": np.flip,
+}
+MISUSES: dict[str, Callable[[Term], Term]] = {
+    "square": lambda use: tree.power(use, tree.TWO),
+    "square root": lambda use: tree.fn("sqrt", use),
+    "negative": tree.neg,
+    "inverse": lambda use: tree.power(use, tree.neg(ONE)),
 }
 
 
@@ -75,7 +82,7 @@ def cause(target: Target, samples: Sequence[Sample], form: Format) -> str:
     for words, transform in _transforms(target, samples):
         if fits(samples, transform, form):
             return words
-    near = chain(_broadcasts(target), _exchanges(target), _edits(target))
+    near = chain(_broadcasts(target), _misuses(target), _edits(target))
     for words, term in islice(near, CANDIDATES):
         if computes(replace(target, term=term), samples, form):
             return words
@@ -120,7 +127,9 @@ def _resemblance(samples: Sequence[Sample], form: Format) -> str:
         return ""
     if max(errors) < 1e-2 and np.median(errors) < 1e-3:
         digits = math.floor(-math.log10(max(errors)))
-        return f"is right to about {digits} digits: look for an added epsilon, a rounded constant or an approximation"
+        return (
+            f"is right to {digits} digits: look for an added epsilon, a rounded constant or an approximation"
+        )
     if fits(samples, lambda sample: ratio * sample.expected, form):
         simple = Fraction(ratio).limit_denominator(24)
         return (
@@ -140,45 +149,39 @@ def _broadcasts(target: Target) -> Iterator[tuple[str, Term]]:
             paired = replace_part(body, entry, entry.with_args([other]))
             pairs = total.with_args((Term("sum", (paired, other, low, high)), index, low, high))
             size = latex(high)
-            words = f"pairs every {latex(entry)} with every term: shapes ({size}, 1) and ({size},) broadcast to ({size}, {size})"
+            words = (
+                f"broadcasts ({size}, 1) against ({size},), which pairs each {latex(entry)} with all terms"
+            )
             if index.name in paired.free:
                 yield from (
                     (words, replace_part(target.term, total, new)) for new in (tree.div(pairs, high), pairs)
                 )
 
 
-def _exchanges(target: Target) -> Iterator[tuple[str, Term]]:
+def _misuses(target: Target) -> Iterator[tuple[str, Term]]:
+    """An argument that is taken for something else wherever it stands."""
     names = {argument: name for name, argument in target.owners.items()}
 
-    def renamed(term: Term, swap: dict[str, str]) -> Term:
+    def changed(term: Term, how: Mapping[Argument, Callable[[Term], Term]]) -> Term:
         owner = target.owners.get(term.name) if term.op == "sym" else None
-        name = swap.get(owner.name, term.name) if owner else term.name
-        return Term(term.op, tuple(renamed(part, swap) for part in term.args), name)
+        return how[owner](term) if owner and owner in how else term.map(lambda part: changed(part, how))
+
+    def as_if(other: Argument) -> Callable[[Term], Term]:
+        return lambda use: sym(names[other], *use.args)
 
     for a, b in combinations(names, 2):
         if a.dimensions == b.dimensions:
-            yield (
-                f"exchanges `{a.name}` and `{b.name}`",
-                renamed(target.term, {a.name: names[b], b.name: names[a]}),
-            )
-    for matrix in (a for a in names if len(a.dimensions) == 2 and a.dimensions[0] == a.dimensions[1]):
-        term = target.term
-        for use in (
-            s for s in target.term.find("sym") if target.owners.get(s.name) is matrix and len(s.args) != 1
-        ):
-            hole = sym("#turned")
-            turned = use.with_args(use.args[::-1]) if use.args else tree.transpose(use)
-            term = replace_part(replace_part(term, use, hole), hole, turned)
-        yield f"uses the transpose of {latex(sym(names[matrix]))}", term
-    for symbol in (s for s in target.term.find("sym") if s.name in target.owners):
-        root = tree.fn("sqrt", symbol)
-        for words, new in (
-            ("square", tree.power(symbol, tree.TWO)),
-            ("square root", root),
-            ("negative", tree.neg(symbol)),
-            ("reciprocal", tree.power(symbol, tree.neg(ONE))),
-        ):
-            yield f"uses the {words} of {latex(symbol)} in its place", replace_part(target.term, symbol, new)
+            yield f"exchanges `{a.name}` and `{b.name}`", changed(target.term, {a: as_if(b), b: as_if(a)})
+    for argument in names:
+        is_square = len(argument.dimensions) == 2 and len(set(argument.dimensions)) == 1
+        for words, change in (({"transpose": _turned} if is_square else {}) | MISUSES).items():
+            yield f"uses the {words} of {argument.name}", changed(target.term, {argument: change})
+
+
+def _turned(use: Term) -> Term:
+    if len(use.args) == 2:
+        return use.with_args(use.args[::-1])
+    return tree.entry(tree.transpose(use.with_args(())), *use.args)
 
 
 def _edits(target: Target) -> Iterator[tuple[str, Term]]:
@@ -194,6 +197,14 @@ def _edits(target: Target) -> Iterator[tuple[str, Term]]:
     found = sorted(changes(target.term, offered), key=lambda pair: pair[1].size)
     for change, term in found:
         yield _worded(change, *_parent(target.term, term, change.old)), term
+    for condition in target.term.find("rel"):
+        left, right = condition.args
+        others = [tree.rel(sign, left, right) for sign in COMPARISONS if sign != condition.name]
+        others += [condition.with_args((new, right)) for _, new in changes(left, offered)]
+        others += [condition.with_args((left, new)) for _, new in changes(right, offered)]
+        for other in others:
+            words = f"tests {latex(other)} where the formula has {latex(condition)}"
+            yield words, replace_part(target.term, condition, other)
 
 
 def _parent(before: Term, after: Term, old: Term) -> tuple[Term, int]:
@@ -226,8 +237,9 @@ def _worded(change: Change, parent: Term, place: int) -> str:
             return f"has an extra factor {latex(first)} on {latex(second)}"
     if parent.op in ("sum", "prod") and place > 1 and new in (tree.add(old, ONE), tree.sub(old, ONE)):
         is_first, is_later = place == 2, new is tree.add(old, ONE)
-        what = f"{'first' if is_first else 'last'} {'term of the sum' if parent.op == 'sum' else 'factor of the product'}"
-        return f"{'skips the' if is_first == is_later else 'goes one past the'} {what} over {latex(parent.args[1])}"
+        deed = "skips the" if is_first == is_later else "goes one past the"
+        part = "term of the sum" if parent.op == "sum" else "factor of the product"
+        return f"{deed} {'first' if is_first else 'last'} {part} over {latex(parent.args[1])}"
     if new is tree.transpose(old):
         return f"uses the transpose of {latex(old)}"
     if old is tree.transpose(new):

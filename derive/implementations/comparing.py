@@ -5,7 +5,7 @@ rounding its input would already cost: that is the conditioning of the problem, 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -54,6 +54,7 @@ class Comparison:
     reference: Reference
     prober: Prober
     typical: float  # the size of the formula's value on plain inputs
+    blind: set[Probe] = field(default_factory=set)  # where the two differed, and nothing could be concluded
 
     def failure(self, probe: Probe, expected: Array) -> Failure | None:
         call = self.subject(probe.given)
@@ -61,9 +62,10 @@ class Comparison:
         if found is None or not self.reference.is_certified:
             return found
         again = self.reference.value(probe.given, careful=True)
-        if again is None or np.array_equal(again, expected):
-            return None if again is None else found
-        return self._judge(probe, again, call)
+        if again is None:
+            self.blind.add(probe)
+            return None
+        return found if np.array_equal(again, expected) else self._judge(probe, again, call)
 
     def _judge(self, probe: Probe, expected: Array, call: Call) -> Failure | None:
         form, tier = self.subject.format, probe.tier
@@ -88,16 +90,20 @@ class Comparison:
         if error <= max(size * form.eps**MATCH, form.smallest):
             return None
         reach = max(size, self._sensitivity(probe, expected))
-        if error <= reach * form.eps**MATCH and tier.is_ordinary:
-            return None
         attainable = form.digits - math.log10(reach) + math.log10(size)
         well_conditioned = attainable >= WELL_CONDITIONED * form.digits
+        if not well_conditioned:
+            self.blind.add(probe)
+        if error <= reach * form.eps**MATCH and tier.is_ordinary:
+            return None
         if tier.is_ordinary and not call.overflowed:
             if math.isfinite(error) and self._is_logical(probe, expected, call, error, reach):
                 return failure
             is_refusal = call.symptom is Symptom.RAISES and not self._rounding_explains(probe, size)
             if well_conditioned and not math.isfinite(error) and (tier is Tier.PLAIN or is_refusal):
                 return failure
+        if call.symptom is Symptom.RAISES and attainable < form.unstable:
+            return None  # code may refuse a problem that has lost half its digits already
         kept = math.log10(size) - math.log10(error)
         lost = attainable - kept
         # With no digit left there is little more to lose: the root of a cancelled square stops there.
@@ -111,8 +117,12 @@ class Comparison:
         """How far the formula moves for each unit of relative change in the input."""
         problem = self.reference.target.problem
         has_kinks = "derivative" in problem.ops  # at 0 no derivative of |x| is the right one
-        relations = list(problem.find("rel"))
-        if probe.tier is Tier.WHOLE and relations and not has_kinks and self._is_exact(probe.given):
+        if (
+            probe.tier is Tier.WHOLE
+            and "rel" in problem.ops
+            and not has_kinks
+            and self._is_exact(probe.given)
+        ):
             return 0.0
         share = max(NUDGE, self.subject.format.eps)
         moved = [self.reference.value(near) for near in self.prober.nudged(probe.given, share, has_kinks)]
@@ -134,7 +144,8 @@ class Comparison:
             return False
         if error > max(reach, self.typical) * form.eps**GROSS:
             return True
-        assert call.value is not None
+        if call.value is None or call.dtype == "float32" != form.name:
+            return False
         gap = call.value.reshape(expected.shape) - expected
         for near in self.prober.nudged(probe.given, form.eps**0.3 / 4):
             near = near.replacing({name: form.rounded(value) for name, value in near.values.items()})

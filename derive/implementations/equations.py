@@ -72,8 +72,8 @@ class Equation:
     def other_readings(self) -> Iterator[Term]:
         """The equation under each less usual sense of its notation."""
         side = self.link.right
-        flipped = (side.flipped(doubt) for doubt in list(side.reading.doubts) if "logarithm" not in doubt)
-        yield from (self.expanded(term) for term in flipped if term)
+        doubts = [doubt for doubt in side.reading.doubts if "logarithm" not in doubt]  # `log` is natural
+        yield from filter(None, map(side.flipped, doubts))
         yield self.expanded(self.written, usual=False)
 
     def _is_given(self, pattern: Term) -> bool:

@@ -51,7 +51,7 @@ class Style:
 
 
 def around(scale: float, sign: int = 0) -> Style:
-    return Style(scale, 1.5 * scale, sign)
+    return Style(scale, 1.25 * scale, sign)
 
 
 def significant(values: Array, digits: int) -> Array:
@@ -149,6 +149,8 @@ class Prober:
         mild = len(scales) // 2
         for given in (
             *self._scaled(turns, scales[:mild], jointly=True),
+            *self._counted(turns),
+            *self._confident(turns, scales[:mild]),
             *self._offset(usable),
             *self._close(turns),
             *self._scaled(turns, scales[mild:], jointly=True),
@@ -182,6 +184,23 @@ class Prober:
                 if alone and (first.kind == "simplex" or (len(first.dimensions) == 1 and scale > 1)):
                     yield self.draw(next(turns), {first.name: Style(1, HIGH, outlier=scale)})
 
+    def _counted(self, turns: Iterator[Sizes]) -> Iterator[Input]:
+        """Counts that are large together, as in a binomial coefficient."""
+        counts = [argument for argument in self.scalable if argument.domain.discrete]
+        for most in (30, 300, 3000) if len(counts) > 1 else ():
+            styles = {argument.name: Style(most / 8, most) for argument in counts}
+            yield from (self.draw(next(turns), styles) for _ in range(6))
+
+    def _confident(self, turns: Iterator[Sizes], margins: Sequence[float]) -> Iterator[Input]:
+        """Scores that favour the true class by a wide margin."""
+        labels = [argument for argument in self.arguments if argument.kind in ("index", "one-hot")]
+        for scores in (a for a in self.scalable if labels and a.kind == "real" and a.dimensions):
+            for margin in margins:
+                given = self.draw(next(turns))
+                first = {a.name: a.domain.make(np.zeros_like(given.values[a.name])) for a in labels}
+                given.values[scores.name][..., 0] += margin
+                yield given.replacing(first)
+
     def _offset(self, usable: Sequence[Sizes]) -> Iterator[Input]:
         """Data far from the origin, and matrices that are nearly singular."""
         real = [argument for argument in self.scalable if argument.kind == "real"]
@@ -212,7 +231,7 @@ class Prober:
                 yield given.replacing({argument.name: 1 + gap * noise})
 
     def _long(self, base: Sizes) -> Iterator[Input]:
-        """Long products and large determinants, which leave the range of floats while their logarithms stay."""
+        """Long products and large determinants, which leave the range of floats before their logarithms."""
         beyond = self.format.largest ** (1.2 / MIDDLING)
         for name in base:
             along = [a for a in self.scalable if any(length.name == name for length in a.dimensions)]
@@ -221,7 +240,7 @@ class Prober:
             yield from (self.draw(sizes) for length in LONG if self.fits(sizes := base | {name: length}))
 
     def nudged(self, given: Input, share: float, zeros_too: bool = False) -> list[Input]:
-        """Inputs whose every entry is off by up to this share of itself, in two directions and their opposites."""
+        """Inputs whose every entry is off by up to this share of itself: two, and their opposites."""
         found: list[Input] = []
         for _ in range(2):
             steps = {}

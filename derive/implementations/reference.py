@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product as grid
 
 import numpy as np
@@ -28,6 +29,12 @@ APPROXIMATE = frozenset({"integral", "limit", "infinity"})  # computed to 20 dig
 
 class OutOfRangeError(UndefinedError):
     """An index is past the end of an argument."""
+
+
+@lru_cache(maxsize=4096)
+def _block(key: str, head: tuple[int, ...], rest: tuple[int, ...]) -> tuple[list[Cell], int, int]:
+    """The cells of an array whose first indices are `head`, with their number of rows and columns."""
+    return [(key, head + at) for at in grid(*map(range, rest))], math.prod(rest[:1]), math.prod(rest[1:])
 
 
 class GivenWorld(World):
@@ -69,10 +76,7 @@ class GivenWorld(World):
             if at is None or not 0 <= at - first < shape[axis]:
                 raise OutOfRangeError(f"the index of {latex(symbol)} leaves its range")
             head += (at - first,)
-        rest = shape[len(head) :]
-        if not rest:
-            return [(key, head)], 1, 1
-        return [(key, head + at) for at in grid(*map(range, rest))], rest[0], math.prod(rest[1:])
+        return _block(key, head, shape[len(head) :])
 
     def table(self) -> Array:
         """The balls of the result: its free indices, then the value's own axes, then a derivative's."""

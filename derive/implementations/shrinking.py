@@ -91,5 +91,5 @@ def _plainer(argument: Argument, value: Array) -> Iterator[Array]:
             )
         return
     if norm(value) > 0.5:
-        yield np.round(value)
+        yield np.round(value) + 0.0  # and no negative zero
     yield from (significant(value, digits) for digits in (1, 2, 4, 8, 12))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from derive.documents.formats import FORMATS, format_of, read_document
+from derive.documents.formats import format_of, read_document
 from derive.documents.passages import Document, Formula
-from derive.documents.project import project_of
+from derive.documents.project import FORMATS, project_of
 from derive.implementations.arguments import Argument, described
 from derive.implementations.results import InconclusiveError
 from derive.notation.tokens import tokenize
@@ -87,6 +87,7 @@ def _from_sympy(expression: Any) -> Statement:
     from derive.symbolic.binding import names_in
     from derive.symbolic.domains import assumed_domain, shape_of
 
+    expression = _in_known_functions(expression)
     entries = [node for node in sp.preorder_traversal(expression) if isinstance(node, sp.Indexed)]
     ends = {
         index: last - first + 1
@@ -107,6 +108,31 @@ def _from_sympy(expression: Any) -> Statement:
         if lengths or symbol not in counters.free_symbols
     )
     return Statement(alone(_printed(expression)), arguments=arguments)
+
+
+def _in_known_functions(expression: Any) -> Any:
+    """The value of an equation or a lambda, with SymPy's own names for functions written out."""
+    import sympy as sp
+    from sympy.codegen.cfunctions import expm1, log1p, log2, log10
+
+    expression = sp.sympify(expression, strict=True)
+    if isinstance(expression, sp.Eq | sp.Lambda):
+        expression = expression.args[1]
+    if expression.has(sp.I):
+        raise InconclusiveError("complex numbers are not computed")
+    meanings = {
+        sp.loggamma: lambda u: sp.log(sp.gamma(u)),
+        sp.polygamma: lambda n, u: sp.Function("digamma")(u) if n == 0 else sp.Function("polygamma")(n, u),
+        sp.asinh: lambda u: sp.log(u + sp.sqrt(u**2 + 1)),
+        sp.acosh: lambda u: sp.log(u + sp.sqrt(u**2 - 1)),
+        log1p: lambda u: sp.log(1 + u),
+        expm1: lambda u: sp.exp(u) - 1,
+        log2: lambda u: sp.log(u, 2),
+        log10: lambda u: sp.log(u, 10),
+    } | {getattr(sp, f"a{name}"): sp.Function(f"arc{name}") for name in ("sin", "cos", "tan")}
+    for function, meaning in meanings.items():
+        expression = expression.replace(function, meaning) if expression.has(function) else expression
+    return expression
 
 
 def _argument(name: str, symbol: Any, domain: str, shape: tuple[Any, ...]) -> Argument:

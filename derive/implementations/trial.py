@@ -17,8 +17,8 @@ from derive.implementations.results import Agreement, InconclusiveError, Symptom
 PLAIN_INPUTS = 35  # each size with each style
 FEWEST_INPUTS = 8
 DRAWS = 500  # in search of plain inputs at which the formula is defined
-# Operations after which each stage ends, so that a costly formula gets fewer inputs and not more time.
-PLAIN_WORK, VARIED_WORK, EXTREME_WORK = 150_000, 200_000, 1_500_000
+# Operations after which each stage ends. The last is some twenty seconds' worth.
+PLAIN_WORK, VARIED_WORK, EXTREME_WORK = 150_000, 1_000_000, 5_000_000
 Valued = tuple[Probe, Array]
 
 
@@ -65,13 +65,26 @@ class Trial:
                 if failure.verdict is Agreement.WRONG:
                     return failure
                 unstable = unstable or failure
-        extreme = valued(prober.extreme(self.sizes), prober, reference, EXTREME_WORK)
-        return unstable or next(self.failures(extreme), None)
+        blind = sum(probe in self.comparison.blind for probe, _ in self.plain)
+        if not unstable and 2 * blind > len(self.plain):
+            raise InconclusiveError(
+                "the two differ, but the formula is ill-conditioned even on ordinary inputs"
+            )
+        extreme = prober.extreme(self.sizes)
+        unstable = unstable or next(self.failures(valued(extreme, prober, reference, EXTREME_WORK)), None)
+        if not unstable and next(extreme, None):
+            raise InconclusiveError(
+                f"it matches on {self.tried.total()} inputs, but the rest cost too much to try"
+            )
+        return unstable
 
     def failures(self, inputs: Iterable[Valued]) -> Iterator[Failure]:
         for probe, expected in inputs:
-            self.tried["ordinary" if probe.tier.is_ordinary else "extreme"] += 1
-            if failure := self.comparison.failure(probe, expected):
+            failure = self.comparison.failure(probe, expected)
+            self.tried["ordinary" if probe.tier.is_ordinary else "extreme"] += (
+                probe not in self.comparison.blind
+            )
+            if failure:
                 if excuse := self.excuse(failure):
                     self.asides.setdefault(excuse, failure)
                 else:

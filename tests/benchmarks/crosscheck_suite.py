@@ -16,9 +16,7 @@ def score(path, seeds, verbose):
     for case in runpy.run_path(path)["CASES"]:
         for seed in range(seeds):
             start = time.process_time()
-            result = crosscheck(
-                case["func"], case["latex"], case["args"], seed=seed, **case.get("options", {})
-            )
+            result = crosscheck(case["func"], case["latex"], case["args"], seed=seed)
             times.append(time.process_time() - start)
             right += result.verdict == case["expect"]
             if verbose or result.verdict != case["expect"]:

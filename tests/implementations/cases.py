@@ -8,12 +8,10 @@ from scipy import linalg, special
 CASES = []
 
 
-def case(expect, latex, func, says="", options=None, **args):
+def case(expect, latex, func, says="", **args):
     """`says` is part of the likely cause of a wrong function, or of the stable form of an unstable one."""
     name = f"{expect}-{sum(c['expect'] == expect for c in CASES) + 1}"
-    CASES.append(
-        dict(name=name, expect=expect, latex=latex, func=func, args=args, says=says, options=options or {})
-    )
+    CASES.append({"name": name, "expect": expect, "latex": latex, "func": func, "args": args, "says": says})
 
 
 def softmax(x):
@@ -52,7 +50,7 @@ SOFTMAX = r"\frac{e^{x_i}}{\sum_{j=1}^n e^{x_j}}"
 LOG_SIGMOID = r"\log \sigma(z)"
 CROSS_ENTROPY = r"-\sum_{i=1}^n \left[t_i \log \sigma(z_i) + (1 - t_i) \log(1 - \sigma(z_i))\right]"
 KL = r"\sum_{i=1}^n p_i \log \frac{p_i}{q_i}"
-HUBER = r"\begin{cases} \frac12 r^2 & |r| \le \delta \\ \delta (|r| - \frac12 \delta) & \text{otherwise} \end{cases}"
+HUBER = r"\begin{cases} r^2 / 2 & |r| \le \delta \\ \delta (|r| - \frac12 \delta) & \text{else} \end{cases}"
 GAUSSIAN = r"-\frac12 \left(d \log 2\pi + \log\det\Sigma + (x - \mu)^T \Sigma^{-1} (x - \mu)\right)"
 DISTANCES = r"\|x_i - y_j\|^2"
 RIDGE = r"(X^\top X + \lambda I)^{-1} X^\top y"
@@ -61,13 +59,13 @@ VARIANCE = r"\frac1n \sum_{i=1}^n (x_i - \bar{x})^2"
 HESSIAN = r"\sum_{i=1}^n \sigma(w^\top x_i) (1 - \sigma(w^\top x_i)) x_i x_i^\top"
 BINOMIAL = r"\log \binom{n + k}{k}"
 KL_NORMAL = r"\log\frac{\sigma_2}{\sigma_1} + \frac{\sigma_1^2 + (\mu_1 - \mu_2)^2}{2\sigma_2^2} - \frac12"
-NORMALS = dict(mu1="real", sigma1="positive", mu2="real", sigma2="positive")
-MEAN_AND_COVARIANCE = dict(x="real d", mu="real d", Sigma="spd d d")
-DESIGN = dict(X="real n d", y="real n")
-RIDGED = DESIGN | dict(lam="positive")
-LOGITS = dict(z="real n", t="binary n")
-TWO_SETS = dict(X="real n d", Y="real m d")
-TWO_LAWS = dict(p="simplex n", q="simplex n")
+NORMALS = {"mu1": "real", "sigma1": "positive", "mu2": "real", "sigma2": "positive"}
+MEAN_AND_COVARIANCE = {"x": "real d", "mu": "real d", "Sigma": "spd d d"}
+DESIGN = {"X": "real n d", "y": "real n"}
+RIDGED = DESIGN | {"lam": "positive"}
+LOGITS = {"z": "real n", "t": "binary n"}
+TWO_SETS = {"X": "real n d", "Y": "real m d"}
+TWO_LAWS = {"p": "simplex n", "q": "simplex n"}
 
 case("agrees", SOFTMAX, softmax, x="real n")
 case("agrees", LOG_SIGMOID, lambda z: -np.logaddexp(0, -z), z="real")
@@ -130,9 +128,9 @@ case(
 )
 case(
     "agrees",
-    r"\frac{1}{n-1} \sum_{k=1}^n (x_{ki} - \frac1n \sum_{l=1}^n x_{li}) (x_{kj} - \frac1n \sum_{l=1}^n x_{lj})",
+    r"\frac{1}{n-1} \sum_k (x_{ki} - \frac1n \sum_l x_{li}) (x_{kj} - \frac1n \sum_l x_{lj})",
     lambda X: np.cov(X.T),
-    X="real n d",
+    X="real n 2",
 )
 case("agrees", r"\log \sum_i e^{x_i}", lambda x: x.max() + np.log(np.exp(x - x.max()).sum()), x="real n")
 case("agrees", r"\log \frac{p}{1-p}", lambda p: np.log(p) - np.log1p(-p), p="unit")
@@ -159,7 +157,7 @@ case(
     b="real k",
 )
 
-case("wrong", SOFTMAX, lambda x: softmax(-x), "sign", x="real n")
+case("wrong", SOFTMAX, lambda x: softmax(-x), "negative of x", x="real n")
 case("wrong", KL, lambda p, q: np.sum(q * np.log(q / p)), "exchanges `p` and `q`", **TWO_LAWS)
 case("wrong", KL, lambda p, q: np.sum(p * np.log2(p / q)), "base 2", **TWO_LAWS)
 case(
@@ -181,7 +179,7 @@ case(
     "wrong",
     HUBER,
     lambda r, d: r * r / 2 if r <= d else d * (abs(r) - d / 2),
-    "has r where",
+    "tests r",
     r="real",
     delta="positive",
 )
@@ -226,7 +224,7 @@ case(
     "wrong",
     r"\sum_{t=1}^n \gamma^{t-1} r_t",
     lambda r, g: np.sum(g ** np.arange(1, len(r) + 1) * r),
-    "term -1",
+    "t - 1",
     r="real n",
     gamma="unit",
 )
@@ -240,7 +238,12 @@ case(
 )
 case("wrong", r"\sum_{i=1}^n x_i", in_blocks, x="real n")
 case(
-    "wrong", r"\frac1n \sum_{i=1}^n \mathbb{1}[x_i \le t]", lambda x, t: np.mean(x < t), x="real n", t="real"
+    "wrong",
+    r"\frac1n \sum_{i=1}^n \mathbb{1}[x_i \le t]",
+    lambda x, t: np.mean(x < t),
+    "tests x_i < t",
+    x="real n",
+    t="real",
 )
 case("wrong", r"\frac{n (n + 1)}{4}", lambda n: n * (n + 1) // 4, n="size")
 case("wrong", r"\max_i |x_i|", lambda x: abs(x.max()), x="real n")
@@ -332,6 +335,13 @@ case(
     "logaddexp",
     a="real",
     b="real",
+)
+case(
+    "unstable",
+    r"\log \sum_j e^{z_j} - z_y",
+    lambda z, y: special.logsumexp(z) - z[y],
+    z="real k",
+    y="index(k)",
 )
 case("unstable", r"\log(1 + x)", lambda x: np.log(1 + x), "log1p", x="positive")
 case(

@@ -1,4 +1,4 @@
-"""A failing call, as Python to paste."""
+"""A failure in words, and as Python to paste."""
 
 import keyword
 import re
@@ -10,6 +10,9 @@ import numpy as np
 
 from derive.implementations.arguments import Argument, Array, Input
 from derive.implementations.calling import LIBRARIES, Subject
+from derive.implementations.comparing import Failure
+from derive.implementations.floats import Format
+from derive.implementations.results import Witness
 
 SHOWN_CELLS = 12  # of a result; an input is always written in full
 
@@ -31,7 +34,28 @@ def shown(value: Array, dtype: str = "float64") -> str:
     return " ".join(text.split())
 
 
-def snippet(subject: Subject, given: Input, expected: Array, returned: Array | None) -> str:
+def deed(failure: Failure, form: Format) -> str:
+    """What the function did."""
+    expected, said = failure.expected, failure.complaint
+    if not said and failure.call.value is not None:
+        returned = failure.call.value.reshape(expected.shape)
+        at = np.unravel_index(np.nan_to_num(np.abs(returned - expected), nan=np.inf).argmax(), expected.shape)
+        got, wanted = shown(returned[at], form.name), shown(expected[at], form.name)
+        said = f"returns {got}{f' at {list(map(int, at))}' if at else ''}, where the formula gives {wanted}"
+    if failure.lost is None:
+        return said
+    return (
+        f"{said}: it loses {failure.lost:.0f} of the {failure.attainable:.0f} digits that this input allows"
+    )
+
+
+def witness(subject: Subject, failure: Failure) -> Witness:
+    given, expected, returned = failure.probe.given, failure.expected, failure.call.value
+    inputs = {a.name: subject.typed(a, given.values[a.name]) for a in subject.arguments}
+    return Witness(inputs, expected, returned, _code(subject, given, expected, returned))
+
+
+def _code(subject: Subject, given: Input, expected: Array, returned: Array | None) -> str:
     library, dtype, name = LIBRARIES[subject.library], subject.format.name, name_of(subject.function)
     lines = [
         "import numpy as np",
