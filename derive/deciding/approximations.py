@@ -53,12 +53,23 @@ def rounded(outcome: Outcome, about: bool) -> Outcome:
             return Outcome(Result.UNDEFINED, "the last digit is off by one")
         if not about or place < 1:
             return _rounded_inputs(outcome)
-    close = gap < 0.1 * abs(outcome.left) or (about and not all(_is_written_number(t) for t in world.problem.terms[1:2]))
-    return Outcome(Result.UNDEFINED, "it is not said how close the sides should be") if close and about else _rounded_inputs(outcome)
+    close = gap < 0.1 * abs(outcome.left) or (
+        about and not all(_is_written_number(t) for t in world.problem.terms[1:2])
+    )
+    return (
+        Outcome(Result.UNDEFINED, "it is not said how close the sides should be")
+        if close and about
+        else _rounded_inputs(outcome)
+    )
 
 
 def _is_written_number(term: Term) -> bool:
-    return term.ops <= {"num", "neg", "mul", "pow", "fn", "percent"} and not term.free and "num" in term.ops and term.size > 1
+    return (
+        term.ops <= {"num", "neg", "mul", "pow", "fn", "percent"}
+        and not term.free
+        and "num" in term.ops
+        and term.size > 1
+    )
 
 
 def _is_power_of_ten(term: Term) -> bool:
@@ -68,13 +79,17 @@ def _is_power_of_ten(term: Term) -> bool:
 def _rounded_inputs(outcome: Outcome) -> Outcome:
     """Numbers of three or more digits may themselves be rounded, and then so is what comes of them."""
     assert outcome.world
-    numbers = [n.name for term in outcome.world.problem.terms[:2] if term.op != "num" for n in term.find("num")]
+    numbers = [
+        n.name for term in outcome.world.problem.terms[:2] if term.op != "num" for n in term.find("num")
+    ]
     lengths = [len(digits.replace(".", "").lstrip("0")) for digits in numbers if "." in digits]
     lengths = [length for length in lengths if length >= 3]
     if lengths and values.shape(outcome.left) == values.shape(outcome.right):
         gap = values.largest(values.minus(outcome.left, outcome.right))
         if gap < values.largest(outcome.left) * 5 * len(lengths) * 10.0 ** -min(lengths):
-            return Outcome(Result.UNDEFINED, "the sides differ by no more than rounding of the inputs could explain")
+            return Outcome(
+                Result.UNDEFINED, "the sides differ by no more than rounding of the inputs could explain"
+            )
     return outcome
 
 
@@ -82,7 +97,9 @@ def tendencies(instances: Instances, named: Sequence[Term], grows: bool) -> Iter
     """The limits in which an approximation may be meant, likeliest first."""
     problem = instances.problem
     shapes = problem.shapes
-    symbols = [s for s in shapes.symbols if s.name in problem.free and s not in shapes.heads and "#" not in s.name]
+    symbols = [
+        s for s in shapes.symbols if s.name in problem.free and s not in shapes.heads and "#" not in s.name
+    ]
     symbols = [s for s in symbols if s.name not in shapes.indices and all(i.op == "num" for i in s.args)]
     symbols.sort(key=lambda s: (s not in named, letter(s.name) not in SMALL_LETTERS))
     centres = {}  # of an expansion in powers of (x - a)
@@ -113,7 +130,11 @@ def _approach(world: World, tendency: Tendency, terms: Sequence[Term]) -> list[l
         assigners = [stack.enter_context(world.varied(variable)) for variable, _ in tendency]
         for bits in (4, 7) if is_summed else (14, 26):
             for assign, (start, centre) in zip(assigners, ends, strict=True):
-                assign(values.plus(centre, start * arb(2) ** -bits) if values.is_finite(centre) else arb(2) ** bits)
+                assign(
+                    values.plus(centre, start * arb(2) ** -bits)
+                    if values.is_finite(centre)
+                    else arb(2) ** bits
+                )
             found.append([world.value(term) for term in terms])
     if not all(values.is_finite(value) for row in found for value in row):
         raise UndefinedError("the sides have no value near the limit")
@@ -125,9 +146,15 @@ def _summands(term: Term) -> list[Term]:
         return _summands(term.args[0])
     if term.op == "add":
         return [part for arg in term.args for part in _summands(arg)]
-    sums = [factor for factor in term.args if factor.op == "add" and len(factor.args) > 2] if term.op == "mul" else []
+    sums = (
+        [factor for factor in term.args if factor.op == "add" and len(factor.args) > 2]
+        if term.op == "mul"
+        else []
+    )
     if len(sums) == 1:
-        return [mul(*(part if factor is sums[0] else factor for factor in term.args)) for part in sums[0].args]
+        return [
+            mul(*(part if factor is sums[0] else factor for factor in term.args)) for part in sums[0].args
+        ]
     return [term]
 
 

@@ -16,7 +16,9 @@ from derive.terms.tree import Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
-UNIVERSAL = cue(r"(chain|product|sum) rule|bayes.? ?s? (rule|theorem)|total (probability|variance)|for any|arbitrary|correlated|dependent|always")
+UNIVERSAL = cue(
+    r"(chain|product|sum) rule|bayes.? ?s? (rule|theorem)|total (probability|variance)|for any|arbitrary|correlated|dependent|always"
+)
 PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
 SYMMETRIC = r"A C D G H K L M P Q R S V \Sigma \Lambda \Omega \Psi \Gamma a k \sigma"
 Finder = Callable[[Problem], list[Term]]
@@ -25,7 +27,9 @@ Finder = Callable[[Problem], list[Term]]
 def _symbols(problem: Problem, rank: int) -> list[Term]:
     shapes = problem.shapes
     whole = {*shapes.sizes, *shapes.indices}
-    found = [s for s in shapes.symbols if s.name in problem.free and s.name not in whole and "#" not in s.name]
+    found = [
+        s for s in shapes.symbols if s.name in problem.free and s.name not in whole and "#" not in s.name
+    ]
     return [s for s in found if len(shapes.layout(s)[1]) == rank and s not in shapes.heads]
 
 
@@ -43,7 +47,9 @@ def scalars(problem: Problem) -> list[Term]:
 
 
 def labels(problem: Problem) -> list[Term]:
-    return [s for s in scalars(problem) if letter(s.name) in ("y", "t", "z", "h", "G", "I", "s", "Y", "X", "x")]
+    return [
+        s for s in scalars(problem) if letter(s.name) in ("y", "t", "z", "h", "G", "I", "s", "Y", "X", "x")
+    ]
 
 
 def variables(problem: Problem) -> list[Term]:
@@ -63,11 +69,22 @@ class Assumption:
     annotation: str = ""
 
 
-INDEPENDENT = cue(r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|uncorrelated")
-CONDITIONALLY = cue(r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes")
+INDEPENDENT = cue(
+    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|uncorrelated"
+)
+CONDITIONALLY = cue(
+    r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
+)
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
-    Assumption("the variables are independent", INDEPENDENT, options=("independent",), needs=EXPECT | PROB, rare=True, annotation="independent"),
+    Assumption(
+        "the variables are independent",
+        INDEPENDENT,
+        options=("independent",),
+        needs=EXPECT | PROB,
+        rare=True,
+        annotation="independent",
+    ),
     Assumption(
         "the variables are independent and alike",
         cue(r"i\.?i\.?d\b|identical"),
@@ -83,23 +100,99 @@ ASSUMPTIONS = (
         needs=PROB,
         annotation="conditionally-independent",
     ),
-    Assumption("the variables form a Markov chain", cue("markov"), options=("markov",), needs=PROB, annotation="markov"),
-    Assumption("the free indices differ", cue(r"NEQ|off-diagonal|distinct|different|otherwise"), options=("distinct indices",)),
-    Assumption("indexed vectors are the matrix's columns", cue("column"), options=("columns",), needs=frozenset({"transpose"})),
-    Assumption("{} is symmetric", cue(r"symmetric|covariance|hessian|definite|precision"), "symmetric", matrices, letters=SYMMETRIC),
-    Assumption("{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices, letters=SYMMETRIC),
-    Assumption("{} is orthogonal", cue(r"orthonormal|orthogonal|rotation|unitary"), "orthogonal", matrices, letters="U V Q R"),
+    Assumption(
+        "the variables form a Markov chain",
+        cue("markov"),
+        options=("markov",),
+        needs=PROB,
+        annotation="markov",
+    ),
+    Assumption(
+        "the free indices differ",
+        cue(r"NEQ|off-diagonal|distinct|different|otherwise"),
+        options=("distinct indices",),
+    ),
+    Assumption(
+        "indexed vectors are the matrix's columns",
+        cue("column"),
+        options=("columns",),
+        needs=frozenset({"transpose"}),
+    ),
+    Assumption(
+        "{} is symmetric",
+        cue(r"symmetric|covariance|hessian|definite|precision"),
+        "symmetric",
+        matrices,
+        letters=SYMMETRIC,
+    ),
+    Assumption(
+        "{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices, letters=SYMMETRIC
+    ),
+    Assumption(
+        "{} is orthogonal",
+        cue(r"orthonormal|orthogonal|rotation|unitary"),
+        "orthogonal",
+        matrices,
+        letters="U V Q R",
+    ),
     Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, letters="P H"),
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
-    Assumption("{} sums to 1", cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"), "simplex", vectors, letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D"),
+    Assumption(
+        "{} sums to 1",
+        cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"),
+        "simplex",
+        vectors,
+        letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D",
+    ),
     Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t I"),
-    Assumption("{} sums to 0", cue(r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"), "centred", vectors, rare=True),
-    Assumption("{} has length 1", cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"), "normalised", lambda p: _symbols(p, 1), letters="u v w e q n"),
-    Assumption("{} has mean 0", cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"), "zero-mean", variables, rare=True),
-    Assumption("{} is 0 or 1", cue(r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"), "binary", labels, letters="y t z I Y"),
-    Assumption("{} is -1 or +1", cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"), "sign", labels, letters="y t h G s Y"),
+    Assumption(
+        "{} sums to 0",
+        cue(
+            r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"
+        ),
+        "centred",
+        vectors,
+        rare=True,
+    ),
+    Assumption(
+        "{} has length 1",
+        cue(r"unit (length|norm|vector|sphere)|normali[sz]ed|orthonormal"),
+        "normalised",
+        lambda p: _symbols(p, 1),
+        letters="u v w e q n",
+        rare=True,
+    ),
+    Assumption(
+        "{} has mean 0",
+        cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"),
+        "zero-mean",
+        variables,
+        rare=True,
+    ),
+    Assumption(
+        "{} is 0 or 1",
+        cue(
+            r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"
+        ),
+        "binary",
+        labels,
+        letters="y t z I Y",
+    ),
+    Assumption(
+        "{} is -1 or +1",
+        cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"),
+        "sign",
+        labels,
+        letters="y t h G s Y",
+    ),
     Assumption("{} is positive", cue(r"positive|non-?negative|counts?\b|number of"), "positive", scalars),
-    Assumption("{} lies between 0 and 1", cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"), "unit", scalars, letters=r"p q \pi \theta \rho \gamma \epsilon \varepsilon \delta \alpha \beta \lambda \phi P"),
+    Assumption(
+        "{} lies between 0 and 1",
+        cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"),
+        "unit",
+        scalars,
+        letters=r"p q \pi \theta \rho \gamma \epsilon \varepsilon \delta \alpha \beta \lambda \phi P",
+    ),
 )
 
 
@@ -126,7 +219,9 @@ class Rescue:
     def applied(self, claim: Claim) -> Claim:
         frame = claim.frame.with_option(*self.assumption.options)
         for subject in self.subjects:
-            frame = frame.with_domain(stem(subject.name).removesuffix("^{()}"), DOMAINS[self.assumption.domain])
+            frame = frame.with_domain(
+                stem(subject.name).removesuffix("^{()}"), DOMAINS[self.assumption.domain]
+            )
         return replace(claim, frame=frame, notes=(*claim.notes, self.says))
 
 
@@ -139,11 +234,24 @@ def rescues(problem: Problem) -> Iterator[Rescue]:
             if "distinct indices" not in assumption.options or len(free_indices) > 1:
                 yield Rescue(assumption)
             continue
-        found = {symbol.name: symbol for symbol in assumption.among(problem) if _is_open_to(assumption, symbol, problem)}
+        found = {
+            symbol.name: symbol
+            for symbol in assumption.among(problem)
+            if _is_open_to(assumption, symbol, problem)
+        }
         symbols = sorted(found.values(), key=lambda symbol: symbol.name)
         alone = assumption.domain not in ("positive", "unit") or len(symbols) < 4
         yield from (Rescue(assumption, (symbol,)) for symbol in symbols[:5] if alone)
-        if len(symbols) > 1 and assumption.domain in ("symmetric", "spd", "positive", "unit", "sign", "zero-mean", "simplex", "centred"):
+        if len(symbols) > 1 and assumption.domain in (
+            "symmetric",
+            "spd",
+            "positive",
+            "unit",
+            "sign",
+            "zero-mean",
+            "simplex",
+            "centred",
+        ):
             yield Rescue(assumption, tuple(symbols))
 
 
@@ -156,4 +264,10 @@ def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
         return assumption.domain == "one-hot"
     if declared.kind == "real":
         return assumption.domain not in ("positive", "unit", "binary", "sign") or is_capital(symbol.name)
-    return declared.kind in ("positive", "interval", "unit", "symmetric") and assumption.domain in ("simplex", "unit", "spd", "idempotent", "one-hot")
+    return declared.kind in ("positive", "interval", "unit", "symmetric") and assumption.domain in (
+        "simplex",
+        "unit",
+        "spd",
+        "idempotent",
+        "one-hot",
+    )

@@ -56,30 +56,44 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
     samples.sort(key=lambda sample: sample[0])
     if sign in ("<", ">") and samples[len(samples) // 2][0] == 0:
         return samples[0][1]
-    shown = passing(samples[-1][1], "" if instances.is_closed else "at every point tried, which is weaker than a proof")
+    shown = passing(
+        samples[-1][1], "" if instances.is_closed else "at every point tried, which is weaker than a proof"
+    )
     if effort < EFFORT and not instances.gaps:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
     if sign in ("<", ">") and not nonzero and (part := _vanishing_part(instances, sign)):
-        return Outcome(Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0")
+        return Outcome(
+            Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0"
+        )
     return shown
 
 
 def _vanishing_part(instances: Instances, sign: str) -> Term | None:
     """Sampling never lands on the one point where a square is zero, so that point is tried."""
     problem = instances.problem
-    parts = [part for part in problem.find("add", "sym") if part.free and part.free <= problem.free and part not in problem.terms]
+    parts = [
+        part
+        for part in problem.find("add", "sym")
+        if part.free and part.free <= problem.free and part not in problem.terms
+    ]
     for part in parts[:12]:
         unknowns = [s for s in part.find("sym") if not s.args and problem.domain(s.name) is None]
-        unknowns = [s for s in unknowns if s.name not in problem.shapes.sizes and s.name not in problem.shapes.indices]
+        unknowns = [
+            s for s in unknowns if s.name not in problem.shapes.sizes and s.name not in problem.shapes.indices
+        ]
         if not unknowns or unknowns[-1] in problem.shapes.heads:
             continue
         world = world_of(problem, 0)
         try:
             for cell in world.cells(part)[0] if part.op == "sym" else ():
                 world.pin(cell, values.ZERO)
-            found = (part.op == "sym" or solve(part, unknowns[-1], world)) and instances.admits(world) and measured(world)
+            found = (
+                (part.op == "sym" or solve(part, unknowns[-1], world))
+                and instances.admits(world)
+                and measured(world)
+            )
         except UndefinedError:
             continue
         if found and _margin(found, sign) == 0:
@@ -110,7 +124,10 @@ def _climb(instances: Instances, start: Outcome, margin: float, sign: str) -> Ou
         cell, low, high = cells[move % len(cells)]
         now = point[cell]
         tried = now + strides[cell]
-        tried = min(max(tried, low + (now - low) / 8 if low > -math.inf else -1e3), high - (high - now) / 8 if high < math.inf else 1e3)
+        tried = min(
+            max(tried, low + (now - low) / 8 if low > -math.inf else -1e3),
+            high - (high - now) / 8 if high < math.inf else 1e3,
+        )
         world.pin(cell, arb(tried))
         try:
             outcome = measured(world) if instances.admits(world) else None

@@ -81,7 +81,9 @@ class Instances:
             try:
                 outcome = self.prepared(world)
             except UndefinedError as error:
-                kind = {ClashError: Result.CLASH, DivergenceError: Result.DIVERGES}.get(type(error), Result.UNDEFINED)
+                kind = {ClashError: Result.CLASH, DivergenceError: Result.DIVERGES}.get(
+                    type(error), Result.UNDEFINED
+                )
                 if not number or kind is not self.failure.result:
                     self.failure = Outcome(kind if not number else Result.UNDEFINED, str(error), world)
                 if isinstance(error, BeyondError) or (world.work > 1_500 and number > 0 and not found):
@@ -110,7 +112,11 @@ def aligned(left: Value, right: Value, problem: Problem) -> tuple[list[Ball], li
     if shapes[0] == shapes[1]:
         return a, b
     # A gradient, or a vector written as a list, may lie or stand.
-    if 1 in shapes[0] and shapes[0] == shapes[1][::-1] and not problem.ops.isdisjoint({"derivative", "list", "row"}):
+    if (
+        1 in shapes[0]
+        and shapes[0] == shapes[1][::-1]
+        and not problem.ops.isdisjoint({"derivative", "list", "row"})
+    ):
         return a, b
     zero = next((side for side in (left, right) if not values.is_array(side) and side.is_zero()), None)
     return None if zero is None else ((a * len(b), b) if len(a) == 1 else (a, b * len(a)))
@@ -125,13 +131,17 @@ def agree(left: Value, right: Value, world: World) -> bool | None:
         return bool(pairs[0][0] == pairs[1][0])
     scale = max(values.largest(left), values.largest(right))
     smaller = min(values.largest(left), values.largest(right))
-    is_zero = smaller == 0 or (smaller < 1e-22 and scale < 1e-22 and "add" in world.problem.ops and world.inexact)
+    is_zero = smaller == 0 or (
+        smaller < 1e-22 and scale < 1e-22 and "add" in world.problem.ops and world.inexact
+    )
     slack = (LOOSE * scale + 1e-20 * is_zero) if world.inexact else 0
     for a, b in zip(*pairs, strict=True):
         gap = a - b
         if abs(gap) > slack:
             return False
-        if not gap.rad() <= max(scale, arb(1) if gap.contains(0) and scale < 1e-60 else scale) * (LOOSE if world.inexact else TIGHT):
+        if not gap.rad() <= max(scale, arb(1) if gap.contains(0) and scale < 1e-60 else scale) * (
+            LOOSE if world.inexact else TIGHT
+        ):
             return None
     return True
 
@@ -168,7 +178,15 @@ def equal_up_to_constant(instances: Instances, subjects: Sequence[Term], by_rati
     agreed: list[Outcome] = []
     shapes = instances.problem.shapes
     wanted = {(family(subject.name), len(subject.args)) for subject in subjects}
-    parts = [s for s in shapes.symbols if any(family(s.name) == name and (len(s.args) == arity or (len(s.args) > arity and s.args[-1].op != "num")) for name, arity in wanted)]
+    parts = [
+        s
+        for s in shapes.symbols
+        if any(
+            family(s.name) == name
+            and (len(s.args) == arity or (len(s.args) > arity and s.args[-1].op != "num"))
+            for name, arity in wanted
+        )
+    ]
     arrays = [(shapes.layout(s)[0], len(s.args) + len(shapes.layout(s)[1])) for s in parts]
     for first in instances.take(AGREEMENTS + 2):
         assert first.world
@@ -185,11 +203,19 @@ def equal_up_to_constant(instances: Instances, subjects: Sequence[Term], by_rati
             pairs = aligned(outcome.left, outcome.right, instances.problem)
             if pairs is None:
                 return outcome
-            gaps += [a / b if by_ratio else a - b + values.largest(first.left) for a, b in zip(*pairs, strict=True)][: None if by_ratio else 1]
+            gaps += [
+                a / b if by_ratio else a - b + values.largest(first.left) for a, b in zip(*pairs, strict=True)
+            ][: None if by_ratio else 1]
             moves |= agree(first.right, outcome.right, first.world) is False
         verdicts = [agree(gaps[0], gap, first.world) if gap.is_finite() else None for gap in gaps[1:]]
         if False in verdicts:
-            return Outcome(Result.FAILS, f"their {'ratio' if by_ratio else 'difference'} is not constant", first.world, first.left, first.right)
+            return Outcome(
+                Result.FAILS,
+                f"their {'ratio' if by_ratio else 'difference'} is not constant",
+                first.world,
+                first.left,
+                first.right,
+            )
         if moves and all(verdicts) and not (by_ratio and gaps[0].contains(0)):
             agreed.append(first)
         if len(agreed) == AGREEMENTS:

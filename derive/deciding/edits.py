@@ -21,11 +21,22 @@ class Change:
         """Whether no unstated fact could make the two versions equal, as one could for a term that vanishes."""
         if self.kind in ("term", "factor"):
             return not self.old.free and "prob" not in self.old.ops
-        return self.kind not in ("symbol", "order", "size", "transpose")
+        return self.kind not in ("symbol", "order", "size", "transpose", "operator")
 
     @property
     def keeps_shapes(self) -> bool:
-        return self.kind in ("sign", "number", "multiple", "exponent", "term", "limit", "index", "function", "size")
+        return self.kind in (
+            "sign",
+            "number",
+            "multiple",
+            "exponent",
+            "term",
+            "limit",
+            "index",
+            "function",
+            "size",
+            "operator",
+        )
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,9 @@ def _role(term: Term, at: int, outer: str) -> str:
     if op == "sym" or (op in ("entry", "event") and at):
         return "index"
     if op in ("sum", "prod") and at:
-        return "limit" if at > 1 and term.args[3] is not BLANK and (at == 3 or term.args[2].op != "sym") else ""
+        return (
+            "limit" if at > 1 and term.args[3] is not BLANK and (at == 3 or term.args[2].op != "sym") else ""
+        )
     if (op in tree.BINDERS and at == 1) or (op == "call" and not at) or op == "rel":
         return ""
     if outer in ("index", "limit"):
@@ -75,25 +88,33 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
     op, args = term.op, term.args
     if role in ("index", "limit"):
         others = offered.indices if role == "index" else offered.sizes if op == "sym" else ()
-        yield from ((role, other) for other in (*others, add(term, ONE), tree.sub(term, ONE)) if op != "neg")
+        yield from (
+            (role, other) for other in (*others, _shifted(term, 1), _shifted(term, -1)) if op != "neg"
+        )
         if op == "num" and role == "index":
             yield from (("index", num(value)) for value in range(3))
         return
     if op in ("list", "event", "rel", "and", "each", "set", "blank"):
         return
-    if role != "factor" and op != "add" or role == "side":
+    if (role != "factor" and op != "add") or role == "side":
         yield "sign", args[0] if op == "neg" else neg(term)
     if role in ("side", "summand") or (role == "exponent" and op != "num"):
         inner, again = (args[0], neg) if op == "neg" else (term, lambda same: same)
-        yield from (("multiple", again(mul(factor, inner))) for factor in (TWO, HALF))
-        yield from (("size", again(new)) for n in offered.sizes[:2] for new in (mul(n, inner), div(inner, n)))
+        yield from (("multiple", again(_scaled(inner, factor))) for factor in (TWO, HALF))
+        yield from (
+            ("size", again(new)) for n in offered.sizes[:2] for new in (_scaled(inner, n), div(inner, n))
+        )
     if role == "exponent" or (role == "operand" and op in ("sym", "add")):
-        yield from (("number", new) for new in (add(term, ONE), tree.sub(term, ONE)) if op != "num")
+        yield from (("number", new) for new in (_shifted(term, 1), _shifted(term, -1)) if op != "num")
     if op == "num":
         yield from (("number", new) for new in _numbers(term))
     elif op == "sym":
-        alike = (other for other in offered.symbols if len(other.args) == len(args) or not args or not other.args)
-        yield from (("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike)
+        alike = (
+            other for other in offered.symbols if len(other.args) == len(args) or not args or not other.args
+        )
+        yield from (
+            ("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike
+        )
     if op in ("sym", "add", "call", "norm", "sum", "expect") and role != "side":
         yield "exponent", power(term, TWO)
     if op in ("sym", "call") and role in ("factor", "operand") and not offered.has_arrays:
@@ -106,10 +127,38 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
     yield from _by_form(term, offered)
 
 
+def _shifted(term: Term, by: int) -> Term:
+    parts = term.args if term.op == "add" else (term,)
+    rest, shift = (
+        [part for part in parts if integer(part) is None],
+        by + sum(integer(part) or 0 for part in parts),
+    )
+    return add(*rest, *([num(shift)] if shift else []))
+
+
+def _scaled(term: Term, factor: Term) -> Term:
+    """A multiple, written as an author would write it."""
+    if term.op == "div" and factor is not TWO:
+        return (
+            div(term.args[0], _scaled(term.args[1], TWO))
+            if factor is HALF
+            else div(_scaled(term.args[0], factor), term.args[1])
+        )
+    if term.op == "div":
+        return div(_scaled(term.args[0], factor), term.args[1])
+    if term is ONE:
+        return factor
+    if term.op == "mul" and term.args[0].op == "div":
+        return mul(_scaled(term.args[0], factor), *term.args[1:])
+    return mul(factor, *(term.args if term.op == "mul" else (term,)))
+
+
 def _numbers(term: Term) -> Iterator[Term]:
     value = integer(term)
     if value is not None:
-        yield from (num(other) for other in dict.fromkeys((value + 1, value - 1, 2 * value, value // 2)) if other >= 0)
+        yield from (
+            num(other) for other in dict.fromkeys((value + 1, value - 1, 2 * value, value // 2)) if other >= 0
+        )
 
 
 def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
@@ -129,7 +178,7 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
             if term.name in ("log", "ln", "exp"):
                 yield "function", fn("log" if term.name == "exp" else "exp", inner)
         case Term("sum" | "prod" as op, args):
-            yield "function", Term("prod" if op == "sum" else "sum", args)
+            yield "operator", Term("prod" if op == "sum" else "sum", args)
         case Term("add", (first, second)) if first is ONE and second.op == "neg":
             yield from (("sign", neg(term)), ("number", second.args[0]))
         case Term("add", (first, second)) if "neg" in (first.op, second.op):

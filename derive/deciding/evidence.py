@@ -5,7 +5,7 @@ only if it has no excuse, and there is evidence of a slip. The kinds of evidence
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -39,7 +39,9 @@ def is_supposed(link: Link) -> bool:
     """Whether the relation is put forward as a condition or a goal."""
     if link.is_condition or link.previous or not link.opens_formula:
         return link.is_condition
-    clause = re.split(r"\b(?:then|so that|hence|thus|therefore|gives|yields|we get|we obtain)\b", link.setting.lead)[-1]
+    clause = re.split(
+        r"\b(?:then|so that|hence|thus|therefore|gives|yields|we get|we obtain)\b", link.setting.lead
+    )[-1]
     return link.mark != "claim" and bool(cues.SUPPOSES.search(clause.rpartition("⟧,")[2][-90:]))
 
 
@@ -54,7 +56,13 @@ def is_excused(link: Link) -> bool:
     setting = link.setting
     is_bounded = any(side.term and "order" in side.term.ops for side in (link.left, link.right))
     inexact = link.sign.text == "=" and cues.APPROXIMATES.search(setting.sentence) and not is_bounded
-    return bool(link.cut_short or link.is_condition or is_update(link) or inexact or cues.DISOWNS.search(setting.remarks))
+    return bool(
+        link.cut_short
+        or link.is_condition
+        or is_update(link)
+        or inexact
+        or cues.DISOWNS.search(setting.remarks)
+    )
 
 
 def against(support: Support) -> Evidence | None:
@@ -74,8 +82,15 @@ def against(support: Support) -> Evidence | None:
 def _was_left_undecided(nearest: Trial, support: Support) -> bool:
     """Whether a fuller account of the step than this one could not be evaluated, and so may hold."""
     claim = nearest.claim
-    undecided = (t.claim for t in support.search.failures if t.outcome.result is Result.UNDEFINED and not t.claim.is_guess)
-    return any(not c.premise and len(c.rules) > len(claim.rules) and len(strangers(c)) < len(strangers(claim)) for c in undecided)
+    undecided = (
+        t.claim
+        for t in support.search.failures
+        if t.outcome.result is Result.UNDEFINED and not t.claim.is_guess
+    )
+    return any(
+        not c.premise and len(c.rules) > len(claim.rules) and len(strangers(c)) < len(strangers(claim))
+        for c in undecided
+    )
 
 
 def _is_admissible(trial: Trial, support: Support) -> bool:
@@ -90,9 +105,21 @@ def _is_admissible(trial: Trial, support: Support) -> bool:
     if claim.sign not in ORDERINGS:
         return True
     own = atoms(claim.left) | atoms(claim.right)
-    others = (o for o in support.page.links[max(link.number - 30, 0) : link.number + 4] if o.sign.text in ORDERINGS and o.head is not link.head)
-    cases = (o for o in others if o is not claim.source and o not in support.identities and o.setting.paragraph != link.setting.paragraph)
-    has_cases = link.mark != "claim" and any(atoms(side.term) & own for o in cases for side in (o.left, o.right) if side.term)
+    others = (
+        o
+        for o in support.page.links[max(link.number - 30, 0) : link.number + 4]
+        if o.sign.text in ORDERINGS and o.head is not link.head
+    )
+    cases = (
+        o
+        for o in others
+        if o is not claim.source
+        and o not in support.identities
+        and o.setting.paragraph != link.setting.paragraph
+    )
+    has_cases = link.mark != "claim" and any(
+        atoms(side.term) & own for o in cases for side in (o.left, o.right) if side.term
+    )
     return ops.isdisjoint({"call", "prob", "limit"}) and _is_asserted(link) and not has_cases
 
 
@@ -108,16 +135,28 @@ def _divergence(failures: list[Trial], _: Support) -> Evidence | None:
     variables = {integral.args[1].name for integral in left + right}
     is_indefinite = any(not variables.isdisjoint(side.free) for side in trial.claim.terms[:2])
     is_infinite = "infinity" in (side.name for side in trial.claim.sides)
-    is_hidden = any(part.args[0].op == "sym" or not part.args[0].ops.isdisjoint({"prob", "expect"}) for part in left + right)
+    is_hidden = any(
+        part.args[0].op == "sym" or not part.args[0].ops.isdisjoint({"prob", "expect"})
+        for part in left + right
+    )
     diverges = trial.outcome.result is Result.DIVERGES and len(left) != len(right)
-    return Evidence(trial) if diverges and not (is_indefinite or is_infinite or is_hidden or trial.claim.rules) else None
+    return (
+        Evidence(trial)
+        if diverges and not (is_indefinite or is_infinite or is_hidden or trial.claim.rules)
+        else None
+    )
 
 
 def _arithmetic(failures: list[Trial], _: Support) -> Evidence | None:
     """Both sides are numbers."""
     trial = failures[0]
     left, right = trial.claim.sides
-    is_closed = is_value(left) and is_value(right) and left.size + right.size > 2 and CONSTANT not in (*left.walk(), *right.walk())
+    is_closed = (
+        is_value(left)
+        and is_value(right)
+        and left.size + right.size > 2
+        and CONSTANT not in (*left.walk(), *right.walk())
+    )
     return Evidence(trial) if is_closed and trial.outcome.is_firm else None
 
 
@@ -126,44 +165,91 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     left, right = support.claim.sides
     # An equation to be solved is seldom one slip from an identity, unless it is very short.
     supposed = is_supposed(support.link) and not failures[0].claim.premise
-    if supposed and (support.claim.sign != "=" or (left.size + right.size < 14 and left.op not in ("integral", "limit"))):
+    if supposed and (
+        support.claim.sign != "=" or (left.size + right.size < 14 and left.op not in ("integral", "limit"))
+    ):
         return None
-    most = min(len(strangers(failures[0].claim)) + 1, MOST_STRANGERS + 2 * ("prob" in failures[0].claim.left.ops))
+    most = min(
+        len(strangers(failures[0].claim)) + 1, MOST_STRANGERS + 2 * ("prob" in failures[0].claim.left.ops)
+    )
     near = [trial for trial in failures if len(strangers(trial.claim)) <= most][:2]
-    for trial in near + [t for t in support.under_stated if near and t.claim.terms == near[0].claim.terms][:2]:
+    for trial in (
+        near + [t for t in support.under_stated if near and t.claim.terms == near[0].claim.terms][:2]
+    ):
         if _is_restatement(trial, support.link):
-            found = [mend for mend in islice(mends(trial), 4) if _is_convincing(mend, trial, support)]
-            found = [mend for mend in found if not supposed or (mend.change.is_telling and not trial.claim.origins)]
-            if found:
-                return Evidence(trial, found[0], found[0].change.is_telling and len({mend.trial.claim.sides for mend in found}) == 1)
+            found = (mend for mend in islice(mends(trial), 8) if _is_convincing(mend, trial, support))
+            found = (
+                mend for mend in found if not supposed or (mend.change.is_telling and not trial.claim.origins)
+            )
+            if mend := next(found, None):
+                return Evidence(trial, mend, _is_the_repair(mend, found, support))
     return None
+
+
+def _is_the_repair(mend: Mend, others: Iterator[Mend], support: Support) -> bool:
+    """Whether it is certain which side is wrong. All repairs of one side give it the same value."""
+    link = support.link
+    if not (mend.change.is_telling and mend.side == 1 and link.sign.text == "="):
+        return False
+    is_anchored = link.previous is not None and link.previous not in support.unsettled
+    return is_anchored or all(other.side == 1 or other.change.old is support.claim.left for other in others)
 
 
 def _is_restatement(trial: Trial, link: Link) -> bool:
     """Whether an equation for a name is meant to agree with what is known of it, and not to replace that."""
     claim = trial.claim
     left, right = claim.sides
-    if link.previous or not is_name(left) or link.mark == "claim" or link.setting.theorem or not claim.origins:
+    if (
+        link.previous
+        or not is_name(left)
+        or link.mark == "claim"
+        or link.setting.theorem
+        or not claim.origins
+    ):
         return left.size + right.size > 4 or bool(claim.premise and link.setting.formula.display)
-    derived = cues.CONCLUDES.search(link.setting.lead) or claim.premise or not link.opens_formula
+    derived = (
+        cues.CONCLUDES.search(link.setting.lead)
+        or claim.premise
+        or not link.opens_formula
+        or all(o.sign.text == r"\sim" for o in claim.origins)
+    )
     return bool(derived and not cues.REBINDS.search(link.setting.lead) and right.size > 2)
 
 
 def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
     link, claim, change = support.link, trial.claim, mend.change
     outcome, (left, right) = mend.trial.outcome, mend.trial.claim.sides
-    vanishes = outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
-    if (vanishes and not claim.premise and "indicator" not in claim.left.ops) or (left is right and (left.size < 5 or not link.previous)):
+    vanishes = (
+        outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
+    )
+    if (
+        is_name(claim.sides[0])
+        and is_value(claim.sides[1])
+        and all(o.setting is link.setting for o in claim.origins)
+    ):
+        return False
+    if (vanishes and not claim.premise and "indicator" not in claim.left.ops) or (
+        left is right and (left.size < 5 or not link.previous)
+    ):
         return False
     if change.kind in ("multiple", "sign") and change.old in claim.sides and _is_set_to_zero(link, support):
         return False
-    if "prob" in claim.left.ops | claim.right.ops and claim.origins and change.kind in ("index", "limit", "symbol", "function"):
+    if (
+        "prob" in claim.left.ops | claim.right.ops
+        and any(o.sign.text != r"\sim" for o in claim.origins)
+        and change.kind in ("index", "limit", "symbol", "function")
+    ):
         return False
     if mend.side == 0 and (link.previous in support.unsettled or (is_name(left) and left.size <= 3)):
         return False
     # `f(x) = 1` constrains x, unless it is the number that is off.
-    if is_value(claim.sides[1]) and claim.sign == "=" and mend.side == 0 and not (claim.premise or link.previous):
-        return not change.kind == "term" and all(part.op == "integral" for part in claim.sides[:1])
+    if (
+        is_value(claim.sides[1])
+        and claim.sign == "="
+        and mend.side == 0
+        and not (claim.premise or link.previous)
+    ):
+        return change.kind != "term" and all(part.op == "integral" for part in claim.sides[:1])
     if claim.sign in ORDERINGS and (claim.rules or claim.premise) and change.kind != "direction":
         return False
     if is_name(claim.sides[0]) and claim.rules and not claim.origins and not link.previous:
@@ -172,20 +258,42 @@ def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
         return False  # a list does not say whether it lies or stands
     if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
         return True
-    is_stray = change.kind == "symbol" and change.new is not None and _is_stray(change.old, change.new, support)
+    is_stray = (
+        change.kind == "symbol" and change.new is not None and _is_stray(change.old, change.new, support)
+    )
+    # A long identity is not restored by chance: the one symbol that only this side has is a slip.
+    is_long = (
+        mend.side == 1 and right.size > 30 and len(strangers(claim)) == 1 and not strangers(mend.trial.claim)
+    )
+    is_stray |= (
+        change.kind == "symbol"
+        and is_long
+        and bool(change.old.args)
+        and change.new is not None
+        and letter(change.old.name) != letter(change.new.name)
+    )
     return is_stray or _stands_alone(trial, support)
 
 
 def _is_set_to_zero(link: Link, support: Support) -> bool:
     """Any multiple of what is zero is equal to it."""
-    chain = (other for other in support.page.links[max(link.number - 8, 0) : link.number + 8] if other.head is link.head)
+    chain = (
+        other
+        for other in support.page.links[max(link.number - 8, 0) : link.number + 8]
+        if other.head is link.head
+    )
     return any(ZERO in (other.left.term, other.right.term) for other in chain)
 
 
 def _misdefines(mend: Mend, trial: Trial) -> bool:
     """A standard function defined one slip away from its standard meaning."""
     is_fixed = all(rule.fixed for rule in trial.claim.rules)
-    return mend.side == 1 and is_fixed and (mend.change.is_telling or mend.change.kind == "symbol") and mend.change.kind != "term"
+    return (
+        mend.side == 1
+        and is_fixed
+        and (mend.change.is_telling or mend.change.kind == "symbol")
+        and mend.change.kind != "term"
+    )
 
 
 def _is_stray(old: Term, new: Term, support: Support) -> bool:
@@ -193,23 +301,57 @@ def _is_stray(old: Term, new: Term, support: Support) -> bool:
     link, sides = support.link, support.claim.sides
     if letter(old.name) == letter(new.name) and old.name != new.name:
         return False
-    if old.name == new.name or all(old.name in side.free for side in sides):
+    if old.name == new.name or all(
+        any(s.name == old.name and len(s.args) == len(old.args) for s in side.find("sym")) for side in sides
+    ):
         return True
-    earlier = (other for other in support.page.links[max(link.number - 200, 0) : link.number] if other.head is not link.head)
-    terms = (side.term for other in earlier if other.setting.theorem == 0 for side in (other.left, other.right))
-    used = any(s.name == old.name and len(s.args) == len(old.args) for t in terms if t and old.name in t.free for s in t.find("sym"))
-    return not used and (bool(old.args) or not support.traits.mentions(old.name, link.setting))
+    earlier = (
+        other
+        for other in support.page.links[max(link.number - 200, 0) : link.number]
+        if other.head is not link.head
+    )
+    terms = (
+        side.term for other in earlier if other.setting.theorem == 0 for side in (other.left, other.right)
+    )
+    used = any(
+        s.name == old.name and len(s.args) == len(old.args)
+        for t in terms
+        if t and old.name in t.free
+        for s in t.find("sym")
+    )
+    return (
+        not used
+        and not (old.args and not new.args)
+        and (bool(old.args) or not support.traits.mentions(old.name, link.setting))
+    )
 
 
 def _odd_row(failures: list[Trial], support: Support) -> Evidence | None:
     """The rows above and below agree with each other, and not with this one."""
     link = support.link
-    below = next((other for other in support.page.links[link.number + 1 : link.number + 5] if other.previous is link), None)
-    trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise and len(strangers(t.claim)) <= 1 and not support.search.can_unfold(t.claim)), None)
+    below = next(
+        (other for other in support.page.links[link.number + 1 : link.number + 5] if other.previous is link),
+        None,
+    )
+    trial = next(
+        (
+            t
+            for t in failures
+            if t.outcome.is_firm
+            and not t.claim.premise
+            and len(strangers(t.claim)) <= 1
+            and not support.search.can_unfold(t.claim)
+        ),
+        None,
+    )
     if not (trial and below and below.right.term and link.sign.text == below.sign.text == "="):
         return None
     left, right = trial.claim.sides
-    if right.size < 4 or below.right.term is left or not atoms(right) <= atoms(trial.claim.left) | atoms(left) | atoms(below.right.term):
+    if (
+        right.size < 4
+        or below.right.term is left
+        or not atoms(right) <= atoms(trial.claim.left) | atoms(left) | atoms(below.right.term)
+    ):
         return None
     if below.right.term is ZERO:
         return None
@@ -223,12 +365,21 @@ def _rewritten_terms(failures: list[Trial], support: Support) -> Evidence | None
     """A row that rewrites the one above term by term, in the same symbols, leaves nothing to assume."""
     link = support.link
     left, right = support.claim.sides
-    if not (link.previous and left.op == right.op == "add" and len(left.args) == len(right.args) and link.sign.text == "="):
+    if not (
+        link.previous
+        and left.op == right.op == "add"
+        and len(left.args) == len(right.args)
+        and link.sign.text == "="
+    ):
         return None
     alike = all(atoms(a) == atoms(b) for a, b in zip(left.args, right.args, strict=True))
-    is_plain = (left.ops | right.ops).isdisjoint({"call", "prob", "expect", "under", "derivative", "variance", "covariance", "transpose"})
+    is_plain = (left.ops | right.ops).isdisjoint(
+        {"call", "prob", "expect", "under", "derivative", "variance", "covariance", "transpose"}
+    )
     trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise), None)
-    return Evidence(trial) if trial and alike and is_plain and link.previous not in support.unsettled else None
+    return (
+        Evidence(trial) if trial and alike and is_plain and link.previous not in support.unsettled else None
+    )
 
 
 def _nothing_unsaid(failures: list[Trial], support: Support) -> Evidence | None:
@@ -238,10 +389,17 @@ def _nothing_unsaid(failures: list[Trial], support: Support) -> Evidence | None:
 
 def _stands_alone(trial: Trial, support: Support) -> bool:
     link, claim, world = support.link, trial.claim, trial.outcome.world
-    if not (trial.outcome.is_firm and world) or claim.premise or claim.sign == r"\approx" or is_supposed(link):
+    if (
+        not (trial.outcome.is_firm and world)
+        or claim.premise
+        or claim.sign == r"\approx"
+        or is_supposed(link)
+    ):
         return False
     own = atoms(claim.left) | atoms(claim.right)
-    if "prob" in claim.left.ops | claim.right.ops and (claim.origins or "cases" in claim.left.ops | claim.right.ops):
+    if "prob" in claim.left.ops | claim.right.ops and (
+        claim.origins or "cases" in claim.left.ops | claim.right.ops
+    ):
         return False
     if link.mark == "claim":
         return not any(name.endswith("()") for name in own) and not support.memory.constraints
@@ -271,7 +429,9 @@ def _bears_on(other: Link, own: frozenset[str], support: Support) -> bool:
         return True
     names = {name.removesuffix("()") for name in own}
     defines_another = left.op in ("sym", "call") and key(left) not in names and other.sign.text != r"\sim"
-    is_bound = other.sign.text in ORDERINGS and min(left.size, right.size) <= 3 and not other.setting.formula.display
+    is_bound = (
+        other.sign.text in ORDERINGS and min(left.size, right.size) <= 3 and not other.setting.formula.display
+    )
     shares = (atoms(left) | atoms(right)) & own or ("prob" in left.ops and any("|" in name for name in own))
     return bool(shares) and not defines_another and not is_bound
 

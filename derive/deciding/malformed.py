@@ -17,7 +17,9 @@ def misbound(side: Term, others: list[Term], lexicon: Lexicon) -> str:
         noun = NOUNS[binder.op]
         if high is index and index.name in side.free and index.name not in elsewhere:
             return f"the {noun} runs over {index.name} up to {index.name} itself"
-        if family(index.name) in body.kin or any(index.name in name for name in body.free if len(name) > 2 and "_" in name):
+        if family(index.name) in body.kin or any(
+            index.name in name for name in body.free if len(name) > 2 and "_" in name
+        ):
             continue
         subscripts = [i for s in body.find("sym") for top in s.args for i in top.find("sym") if not i.args]
         loose = [i for i in subscripts if i.name in side.free and i.name not in elsewhere]

@@ -9,8 +9,9 @@ from derive.deciding.claims import atoms
 from derive.notation.lexicon import Lexicon
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
+from derive.reading.isolating import isolated
 from derive.reading.page import Link
-from derive.reading.rules import Rule, is_quantity, isolated, key
+from derive.reading.rules import Rule, is_quantity, key
 from derive.terms import binding, tree
 from derive.terms.tree import BLANK, ONE, Term, fn, integer, is_bold, letter, sym
 
@@ -35,7 +36,11 @@ class Constraint:
 
     @property
     def premise(self) -> Term:
-        return tree.sub(self.left, self.right) if self.sign == "=" else tree.rel(self.sign, self.left, self.right)
+        return (
+            tree.sub(self.left, self.right)
+            if self.sign == "="
+            else tree.rel(self.sign, self.left, self.right)
+        )
 
 
 @lru_cache(maxsize=1 << 14)
@@ -46,7 +51,7 @@ def keys(term: Term) -> tuple[str, ...]:
 
 
 def is_value(term: Term) -> bool:
-    return not term.free and term.ops.isdisjoint({"prob", "const"} - {"const"})
+    return not term.free and "prob" not in term.ops
 
 
 class Memory:
@@ -71,7 +76,12 @@ class Memory:
         name, stale = key(subject), {rule.origin for rule in self.about(subject)}
         for found in self.entries.values():
             found[:] = [
-                e for e in found if e.rule.origin not in stale and not (name in keys(e.rule.pattern)[1:] and e.rule.pattern.op != "sym")
+                e
+                for e in found
+                if e.rule.origin not in stale
+                and not (
+                    name in keys(e.rule.pattern)[1:] and e.rule.pattern.op not in ("sym", "call", "prob")
+                )
             ]
         self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
 
@@ -80,19 +90,33 @@ class Memory:
         rule = self.definitions.get(name)
         if rule is None or rule.origin is None or not depth or name == variable:
             return False
-        if rule.origin.setting.section != link.setting.section or link.number - rule.origin.number > DEFINITION_REACH:
+        if (
+            rule.origin.setting.section != link.setting.section
+            or link.number - rule.origin.number > DEFINITION_REACH
+        ):
             return False
         inner = rule.body.kin - rule.pattern.kin
-        return variable in inner or any(self.depends(other, variable, link, depth - 1) for other in sorted(inner))
+        return variable in inner or any(
+            self.depends(other, variable, link, depth - 1) for other in sorted(inner)
+        )
 
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
             return
-        subscripts = (index for part in pattern.find("sym", "event") for index in part.args[part.op == "event" :])
-        letters = {i.name for i in subscripts if i.op == "sym" and not i.args and i.name in pattern.free | {i.name}}
+        subscripts = (
+            index for part in pattern.find("sym", "event") for index in part.args[part.op == "event" :]
+        )
+        letters = {
+            i.name for i in subscripts if i.op == "sym" and not i.args and i.name in pattern.free | {i.name}
+        }
         counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes)
         # x_t = x_{t-1} + ... holds for every t, but a_n = a_0 + n is about one n.
-        is_general = body.free or "prob" in body.ops or pattern.op != "sym" or (origin and origin.setting.formula.display)
+        is_general = (
+            body.free
+            or "prob" in body.ops
+            or pattern.op != "sym"
+            or (origin and origin.setting.formula.display)
+        )
         indices = frozenset(name for name in letters if name.rstrip("'") in counted and is_general)
         rule = Rule(pattern, body, origin, note, indices, splits=self.independent)
         variants = [(rule, cost)]
@@ -121,8 +145,17 @@ class Memory:
 
     def _join_cases(self, head: Term, value: Term, link: Link) -> None:
         """What is said for t = 1 and for t = 0 together says what holds for any t."""
-        condition = link.case and link.case.left.term and link.case.right.term and tree.rel("=", link.case.left.term, link.case.right.term)
-        fixed = [event for event in head.find("event") if integer(event.args[0]) is not None] if head.op == "prob" else []
+        condition = (
+            link.case
+            and link.case.left.term
+            and link.case.right.term
+            and tree.rel("=", link.case.left.term, link.case.right.term)
+        )
+        fixed = (
+            [event for event in head.find("event") if integer(event.args[0]) is not None]
+            if head.op == "prob"
+            else []
+        )
         if not condition and len(fixed) == 1 and fixed[0].name:
             variable = sym(fixed[0].name, *fixed[0].args[1:])
             condition = tree.rel("=", variable, fixed[0].args[0])
@@ -131,7 +164,9 @@ class Memory:
             known = self.cases.setdefault((head, condition.args[0]), {})
             known[condition] = value
             if len(known) > 1:
-                self.file(head, Term("cases", tuple(part for c, v in known.items() for part in (v, c))), link, 0.2)
+                self.file(
+                    head, Term("cases", tuple(part for c, v in known.items() for part in (v, c))), link, 0.2
+                )
 
     def _relation(self, left: Term, signs: set[str], right: Term, link: Link, is_given: bool) -> None:
         others = signs - {"="}
@@ -149,7 +184,15 @@ class Memory:
             for a, b in zip(left.args, right.args, strict=True):
                 self._equation(a, b, link, is_given)
             return
-        if right.op in ("list", "set") and ("each" in right.ops and left.op == "sym" and (left.kin & right.kin or right.args[0].op != "each" or right.args[0].args[0] is right.args[0].args[1])):
+        if right.op in ("list", "set") and (
+            "each" in right.ops
+            and left.op == "sym"
+            and (
+                left.kin & right.kin
+                or right.args[0].op != "each"
+                or right.args[0].args[0] is right.args[0].args[1]
+            )
+        ):
             return  # i = 1, ..., n and y = (y_1, ..., y_n) declare, and do not define
         self.file(left, right, link, 0 if is_quantity(left) else 1)
         if is_given and left.op in ("sym", "call") and self.entries.get(key(left)) and right.free:
@@ -164,15 +207,21 @@ class Memory:
             if not is_quantity(side) and len(atoms(side)) <= 3:
                 for quantity, value in isolated(side, other):
                     if side is left or quantity.op != "sym":
-                        self.file(quantity, value, link, 0.5 if side is left and len(atoms(side)) == 1 else 1.5)
+                        self.file(
+                            quantity, value, link, 0.5 if side is left and len(atoms(side)) == 1 else 1.5
+                        )
         if left.op == "expect" and len(left.args) == 1 and left.args[0].op == "sym":
             self.moments(left.args[0], right, None, link)
 
     def _law(self, subject: Term | None, right: Term, link: Link) -> None:
         laws, parameters = standard.law_of(right)
         if subject is not None and subject.op == "prob":  # x | y ~ ...
-            for law in (law for law in reversed(laws) if law.density and subject.args[0].args[0].op == "event"):
-                self.file(subject, law.given(law.density, parameters, subject.args[0].args[0].args[0]), link, 1)
+            for law in (
+                law for law in reversed(laws) if law.density and subject.args[0].args[0].op == "event"
+            ):
+                self.file(
+                    subject, law.given(law.density, parameters, subject.args[0].args[0].args[0]), link, 1
+                )
         if subject is None or subject.op != "sym":
             return
         x = sym(subject.name.lower() if len(subject.name) == 1 else subject.name, *subject.args)
@@ -180,7 +229,9 @@ class Memory:
             if law.density:
                 density = law.given(law.density, parameters, x)
                 event = Term("event", (x, *x.args), letter(x.name).lower())
-                self.file(Term("prob", (Term("list", (event,)), Term("list")), link.law_name), density, link, 1)
+                self.file(
+                    Term("prob", (Term("list", (event,)), Term("list")), link.law_name), density, link, 1
+                )
                 self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
             if ".." in law.support or "--" in law.support:
                 rule = Rule(subject, Term("list", parameters), link, law=law)
@@ -193,7 +244,9 @@ class Memory:
                 total = Term("sum", (sym(subject.name, *subject.args, index), index, BLANK, BLANK))
                 self.constraints.append(Constraint(total, "=", parameters[0], link))
 
-    def moments(self, x: Term, mean: Term | None, variance: Term | None, link: Link | None, normal: bool = False) -> None:
+    def moments(
+        self, x: Term, mean: Term | None, variance: Term | None, link: Link | None, normal: bool = False
+    ) -> None:
         """A variable with a known mean and variance is that mean plus scaled noise."""
         note = "" if link else f"{x.name} has the moments that the text gives"
         if mean:
@@ -212,11 +265,15 @@ class Memory:
 def conventions(term: Term) -> Iterator[Entry]:
     """Meanings that need no statement on the page."""
     for call in term.find("call"):
-        for order, rule in enumerate(_standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))):
+        for order, rule in enumerate(
+            _standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))
+        ):
             yield Entry(rule, 0.8 + order / 2)
     for mean in term.find("under"):
         density = mean.args[2]
-        for law in standard.laws_named(density.args[0], len(density.args) - 2) if density.op == "call" else ():
+        for law in (
+            standard.laws_named(density.args[0], len(density.args) - 2) if density.op == "call" else ()
+        ):
             if whole := rules.against_law(law, mean.args[0], mean.args[1], density.args[2:]):
                 yield Entry(Rule(mean, whole), 0.8)
     for symbol in term.find("sym"):
@@ -244,4 +301,6 @@ def is_special_case(rule: Rule) -> bool:
 
 
 def is_degenerate(rule: Rule) -> bool:
-    return is_special_case(rule) and (integer(rule.body) in (0, 1, -1) or not is_value(rule.body) or "identity" in rule.body.ops)
+    return is_special_case(rule) and (
+        integer(rule.body) in (0, 1, -1) or not is_value(rule.body) or "identity" in rule.body.ops
+    )

@@ -75,7 +75,9 @@ class _Field:
                 return self.exponential(exponent)
             case Term("fn", (exponent,), "exp"):
                 return self.exponential(exponent)
-            case Term("pow", (base, exponent)) if (times := integer(exponent)) is not None and abs(times) <= HIGHEST:
+            case Term("pow", (base, exponent)) if (times := integer(exponent)) is not None and abs(
+                times
+            ) <= HIGHEST:
                 return self.raised(self.of(base), times)
             case Term("fn", (inner,), "log" | "ln"):
                 return self.logarithm(inner)

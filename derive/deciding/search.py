@@ -12,14 +12,15 @@ from functools import lru_cache
 
 from derive import limits
 from derive.deciding import memory as remembering
-from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, strangers, test
+from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, strangers
 from derive.deciding.compare import Result
 from derive.deciding.memory import Entry, Memory
+from derive.deciding.trials import test
 from derive.reading.page import Link
 from derive.reading.rules import INDEX_LETTERS, Rule, key
 from derive.terms.binding import substitute
 from derive.terms.shapes import ARRAY_SIGNS
-from derive.terms.tree import Term, family, integer, is_bold, letter, sym
+from derive.terms.tree import Term, family, integer, is_bold, letter, stem, sym
 
 DEPTH = 12
 SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
@@ -30,7 +31,9 @@ CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, 
 class Renaming(Rule):
     """A statement about any value of a parameter, taken at its estimate."""
 
-    def apply(self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()) -> Term:
+    def apply(
+        self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()
+    ) -> Term:
         return substitute(term, {self.pattern.name: self.body})
 
 
@@ -65,17 +68,28 @@ class Search:
     def is_hopeless(self, claim: Claim) -> bool:
         if claim.premise is None and claim.sign == "=" and claim.left is not claim.right:
             for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
-                if side.op in ("sym", "call") and key(side) not in other.kin and key(side) not in SIZE_LETTERS:
+                if (
+                    side.op in ("sym", "call")
+                    and key(side) not in other.kin
+                    and key(side) not in SIZE_LETTERS
+                ):
                     return True
         if claim.rules and not claim.premise:
-            left, right = ({n for n in atoms(side) if "|" not in n and n not in SIZE_LETTERS} for side in claim.terms)
+            left, right = (
+                {n for n in atoms(side) if "|" not in n and n not in SIZE_LETTERS} for side in claim.terms
+            )
             if left - right and right - left and len(left ^ right) > 2:
                 return True  # unknowns would have to cancel on both sides at once
         if claim.premise:  # it must speak of every unknown that only one side has, and bring few of its own
             theirs, own = atoms(claim.premise), atoms(claim.left) | atoms(claim.right)
             unexplained = (atoms(claim.left) ^ atoms(claim.right)) - theirs - SIZE_LETTERS
             is_lone = any(side.op == "sym" and not atoms(side) <= theirs for side in claim.terms[:2])
-            if not own & theirs or len(unexplained) > 1 or len(theirs - own - SIZE_LETTERS) > 2 or (is_lone and unexplained):
+            if (
+                not own & theirs
+                or len(unexplained) > 1
+                or len(theirs - own - SIZE_LETTERS) > 2
+                or (is_lone and unexplained)
+            ):
                 return True
         return claim.left is not claim.right and any(self.is_blind(term, claim) for term in claim.terms)
 
@@ -89,7 +103,9 @@ class Search:
                 return True
         for part in term.find("derivative"):
             variable = family(part.args[1].name)
-            if part.args[1].op == "sym" and any(self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])):
+            if part.args[1].op == "sym" and any(
+                self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])
+            ):
                 return True
         return False
 
@@ -103,7 +119,10 @@ class Search:
         odd = strangers(claim)
         ranks: Counter[tuple[Term, bool]] = Counter()
         results = {claim.terms}
-        entries = [*self.memory.candidates(everything), *(self.ahead.candidates(everything) if self.ahead else ())]
+        entries = [
+            *self.memory.candidates(everything),
+            *(self.ahead.candidates(everything) if self.ahead else ()),
+        ]
         for entry in (*entries, *remembering.conventions(everything), *self.implicit(claim, everything)):
             rule = entry.rule
             if claim.rules.count(rule) > 1 or not self.may_use(rule, claim, odd):
@@ -119,30 +138,49 @@ class Search:
             ranks[rule.pattern, rule.loose] += 1
             if (rank := ranks[rule.pattern, rule.loose]) <= remembering.RECENT:
                 far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
-                yield entry.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far, claim.rewritten(rule)
+                yield (
+                    entry.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far,
+                    claim.rewritten(rule),
+                )
 
     def may_use(self, rule: Rule, claim: Claim, odd: frozenset[str]) -> bool:
-        if rule.is_random and not any("expect" in t.ops or not t.ops.isdisjoint({"variance", "covariance"}) for t in claim.terms):
+        if rule.is_random and not any(
+            "expect" in t.ops or not t.ops.isdisjoint({"variance", "covariance"}) for t in claim.terms
+        ):
             return False
         pattern, origin = rule.pattern, rule.origin
         if rule.loose and pattern.op == "sym" and not pattern.args and not is_bold(pattern.name):
             # A number has no entries, and mu_0 is seldom a part of mu.
             parts = [s for term in claim.terms for s in term.find("sym") if s.name == pattern.name and s.args]
-            is_array = claim.frame.shapes.get((pattern.name, 0)) or not rule.body.ops.isdisjoint(ARRAY_SIGNS) or any(map(is_bold, rule.body.free))
-            if parts and (not is_array or (all(s.args[0].op == "num" for s in parts) and "list" not in rule.body.ops)):
+            is_array = (
+                claim.frame.shapes.get((pattern.name, 0))
+                or not rule.body.ops.isdisjoint(ARRAY_SIGNS)
+                or any(map(is_bold, rule.body.free))
+            )
+            if parts and (
+                not is_array or (all(s.args[0].op == "num" for s in parts) and "list" not in rule.body.ops)
+            ):
                 return False
         if origin is None or origin.number < 0:
             return True
         here, there = self.link.setting, origin.setting
         same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
-        if origin.case and rule.body.op != "cases" and not (origin.previous and pattern is origin.right.term and rule.body is origin.left.term):
+        if (
+            origin.case
+            and rule.body.op != "cases"
+            and not (origin.previous and pattern is origin.right.term and rule.body is origin.left.term)
+        ):
             own = self.link.case
-            return bool(own and (own.left.term, own.right.term) == (origin.case.left.term, origin.case.right.term))
+            return bool(
+                own and (own.left.term, own.right.term) == (origin.case.left.term, origin.case.right.term)
+            )
         if origin.is_condition:
             return same_sentence and (here is not there or 0 < origin.number - self.link.number <= 3)
         if not remembering.is_special_case(rule):
             return True
-        if same_sentence or (here.formula.display and there.number == here.number - 1 and not there.formula.display):
+        if same_sentence or (
+            here.formula.display and there.number == here.number - 1 and not there.formula.display
+        ):
             return True
         reach = CASE_REACH if remembering.is_degenerate(rule) else VALUE_REACH
         near = here.paragraph - there.paragraph <= reach and here.section == there.section
@@ -158,11 +196,21 @@ class Search:
                 inner = [v for v in variables if any(key(slope.args[0]) == key(v) for slope in slopes)]
                 wholes = (sym(v.name) if v.op == "sym" else v for v in inner or variables)
                 yield Entry(_dependence(quantity, tuple(dict.fromkeys(wholes))), 1.4)
-        written, present = ({s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free for term in (Term("list", claim.sides), everything))
+        written, present = (
+            {s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free
+            for term in (Term("list", claim.sides), everything)
+        )
+        for name in sorted(
+            n for n in present if is_bold(n) and stem(n) in present
+        ):  # bold type comes and goes
+            if all(not s.args for s in everything.find("sym") if s.name == stem(name)):
+                yield Entry(_renaming(stem(name), name), 1.0)
         for name in sorted(written):
             if name.startswith(r"\hat{") or name.endswith("^{*}"):
                 for plain in sorted(present - written):
-                    if letter(plain) == letter(name) and not any(mark in plain for mark in ("hat", "bar", "_", "*")):
+                    if letter(plain) == letter(name) and not any(
+                        mark in plain for mark in ("hat", "bar", "_", "*")
+                    ):
                         yield Entry(_renaming(plain, name), 0.7)
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
@@ -206,11 +254,18 @@ class Search:
             visited.add(claim.terms)
 
     def can_unfold(self, claim: Claim) -> bool:
-        return any(_unfolds(moved.rules[-1], cost) and moved.rules[-1] not in claim.rules and moved.rules[-1].pattern.op == "sym" for cost, moved in self.moves(claim))
+        return any(
+            _unfolds(moved.rules[-1], cost)
+            and moved.rules[-1] not in claim.rules
+            and moved.rules[-1].pattern.op == "sym"
+            for cost, moved in self.moves(claim)
+        )
 
     def nearest(self, count: int) -> list[Trial]:
         """The failures that came closest: fewest strangers, and then fewest unknowns left undefined."""
-        return sorted((t for t in self.failures if t.outcome.result is not Result.UNDEFINED), key=_remoteness)[:count]
+        return sorted(
+            (t for t in self.failures if t.outcome.result is not Result.UNDEFINED), key=_remoteness
+        )[:count]
 
     def best_failure(self) -> Trial | None:
         return min(self.failures, key=_remoteness, default=None)
@@ -218,13 +273,21 @@ class Search:
 
 def _remoteness(trial: Trial) -> tuple[bool, int, int]:
     claim = trial.claim
-    return claim.is_guess, len({name for name in strangers(claim) if "|" not in name}), len(claim.rules) + bool(claim.premise)
+    return (
+        claim.is_guess,
+        len({name for name in strangers(claim) if "|" not in name}),
+        len(claim.rules) + bool(claim.premise),
+    )
 
 
 def _unfolds(rule: Rule, cost: float) -> bool:
     if rule.origin is None:
         return cost < 1.6
-    return cost < (1.45 if rule.origin.sign.text == r"\sim" else 0.8) and rule.pattern.op in ("sym", "call", "prob")
+    return cost < (1.45 if rule.origin.sign.text == r"\sim" else 0.8) and rule.pattern.op in (
+        "sym",
+        "call",
+        "prob",
+    )
 
 
 def _distance(claim: Claim) -> float:
@@ -244,5 +307,3 @@ def _plain_names(term: Term) -> frozenset[str]:
         return frozenset({family(term.name)})
     parts = term.args[:1] if term.op in ("nudged", "derivative") else term.args
     return frozenset().union(*map(_plain_names, parts))
-
-

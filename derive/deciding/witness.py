@@ -23,7 +23,13 @@ SHAPES = ("scalar", "vector", "matrix")
 def simplest(trial: Trial) -> Outcome:
     """A counterexample in small sizes and round numbers, if there is one."""
     outcome, claim = trial.outcome, trial.claim
-    if not outcome.world or claim.sign != "=" or outcome.note or claim.premise or "order" in outcome.world.problem.ops:
+    if (
+        not outcome.world
+        or claim.sign != "="
+        or outcome.note
+        or claim.premise
+        or "order" in outcome.world.problem.ops
+    ):
         return outcome
     problem = Problem(claim.terms, claim.frame, claim.seed)
     instances = Instances(problem)
@@ -49,9 +55,15 @@ def instance(outcome: Outcome) -> Counterexample | None:
     if world is None or outcome.left is None:
         return None
     digits = 6
-    while digits < 40 and not outcome.holds and values.show(outcome.left, digits) == values.show(outcome.right, digits):
+    while (
+        digits < 40
+        and not outcome.holds
+        and values.show(outcome.left, digits) == values.show(outcome.right, digits)
+    ):
         digits += 4
-    return Counterexample(_values(world), values.show(outcome.left, digits), values.show(outcome.right, digits))
+    return Counterexample(
+        _values(world), values.show(outcome.left, digits), values.show(outcome.right, digits)
+    )
 
 
 def _values(world: World) -> dict[str, str]:
@@ -72,9 +84,13 @@ def _values(world: World) -> dict[str, str]:
             shown[latex(symbol)] = values.show(world.value(symbol))
     for symbol in shapes.symbols:
         key, axes = shapes.layout(symbol)
-        found = cells.pop((key, len(symbol.args) + len(axes)), {}) if symbol.args and "#" not in symbol.name else {}
+        found = (
+            cells.pop((key, len(symbol.args) + len(axes)), {})
+            if symbol.args and "#" not in symbol.name
+            else {}
+        )
         rows = defaultdict(list)
-        for index in sorted((index for index in found if all(isinstance(at, int) for at in index))):
+        for index in sorted(index for index in found if all(isinstance(at, int) for at in index)):
             rows[index[: len(symbol.args)]].append(found[index])
         for index, row in list(rows.items())[:SHOWN_CELLS]:
             shown[latex(sym(symbol.name, *map(num, index)))] = values.show(values.array(len(row), 1, row))
@@ -86,17 +102,31 @@ def _values(world: World) -> dict[str, str]:
 def curve(outcome: Outcome) -> Curve | None:
     """Both sides along the first plain variable."""
     world = outcome.world
-    if world is None or outcome.left is None or values.is_array(outcome.left) or values.is_array(outcome.right):
+    if (
+        world is None
+        or outcome.left is None
+        or values.is_array(outcome.left)
+        or values.is_array(outcome.right)
+    ):
         return None
     shapes = world.shapes
-    plain = [s for s in shapes.symbols if not s.args and not shapes.layout(s)[1] and (shapes.layout(s)[0], ()) in world.drawn]
-    plain = [s for s in plain if s.name not in shapes.sizes and s.name not in shapes.indices and "#" not in s.name]
+    plain = [
+        s
+        for s in shapes.symbols
+        if not s.args and not shapes.layout(s)[1] and (shapes.layout(s)[0], ()) in world.drawn
+    ]
+    plain = [
+        s for s in plain if s.name not in shapes.sizes and s.name not in shapes.indices and "#" not in s.name
+    ]
     plain = [s for s in plain if not (domain := world.problem.domain(s.name)) or not domain.members]
     if not plain or world.work > 500 or len(world.problem.terms) > 2:
         return None
     cell = (shapes.layout(plain[0])[0], ())
     domain, centre = world.problem.domain(plain[0].name), float(world.value(plain[0]).mid())
-    low, high = max(centre - 3, domain.low if domain else centre - 3), min(centre + 3, domain.high if domain else centre + 3)
+    low, high = (
+        max(centre - 3, domain.low if domain else centre - 3),
+        min(centre + 3, domain.high if domain else centre + 3),
+    )
     points = []
     for at in range(CURVE_POINTS):
         x = low + (high - low) * (at + 0.5) / CURVE_POINTS
@@ -106,7 +136,9 @@ def curve(outcome: Outcome) -> Curve | None:
         except UndefinedError:
             continue
         if found and max(abs(found.left), abs(found.right)) < 1e12:
-            points.append((round(x, 6), *(float(f"{float(side.mid()):.6g}") for side in (found.left, found.right))))
+            points.append(
+                (round(x, 6), *(float(f"{float(side.mid()):.6g}") for side in (found.left, found.right)))
+            )
     return Curve(latex(plain[0]), tuple(points)) if len(points) > 4 else None
 
 
@@ -116,14 +148,19 @@ def symbols_read(world: World) -> dict[str, str]:
     for symbol in shapes.symbols:
         if symbol.name in problem.free and "#" not in symbol.name:
             domain = problem.domain(symbol.name)
-            bounds = f"between {domain.low:g} and {domain.high:g}" if domain and domain.kind == "interval" else ""
+            bounds = (
+                f"between {domain.low:g} and {domain.high:g}" if domain and domain.kind == "interval" else ""
+            )
             kind = SHAPES[len(shapes.layout(symbol)[1])]
             if symbol in shapes.heads:
                 kind = "unknown function"
             elif symbol.name in shapes.sizes or (symbol.name in shapes.indices and not symbol.args):
                 kind, domain = "size" if symbol.name in shapes.sizes else "index", None
-            words = ["random" * (symbol.name in problem.random), domain.kind if domain and not bounds else "", kind, bounds]
+            words = [
+                "random" * (symbol.name in problem.random),
+                domain.kind if domain and not bounds else "",
+                kind,
+                bounds,
+            ]
             read[latex(symbol)] = " ".join(filter(None, words))
     return read
-
-

@@ -19,7 +19,11 @@ from derive.terms.printing import latex, signed
 from derive.terms.tree import Term, stem
 from derive.verdicts import Counterexample, Curve, Edit, Repair, Step, Verdict
 
-FAILURES = {"=": "the two sides differ", r"\approx": "the approximation does not hold", r"\propto": "the sides are not proportional"}
+FAILURES = {
+    "=": "the two sides differ",
+    r"\approx": "the approximation does not hold",
+    r"\propto": "the sides are not proportional",
+}
 NATURAL = {"positive": "{} > 0", "unit": "0 < {} < 1", "spd": "{} is positive definite"}
 LONGEST_EXCERPT = 2_000
 
@@ -43,8 +47,14 @@ def confirmation(trial: Trial, slips: list[Link]) -> Finding:
     assert world
     claim.purse.left = math.inf
     exact = claim.sign == "=" and not claim.premise and not trial.outcome.note
-    is_proved = exact and proves(claim.left, claim.right, any(world.shapes.ranks.values()) or "identity" in world.problem.ops)
-    reason = "the sides are identical once expanded" if is_proved else f"holds {trial.outcome.note or 'in every instance tried'}"
+    is_proved = exact and proves(
+        claim.left, claim.right, any(world.shapes.ranks.values()) or "identity" in world.problem.ops
+    )
+    reason = (
+        "the sides are identical once expanded"
+        if is_proved
+        else f"holds {trial.outcome.note or 'in every instance tried'}"
+    )
     if slips:
         reason += f"; it carries on from the slip at or before {slips[0].place}"
     verdict = Verdict.PROVED if is_proved else Verdict.CONFIRMED
@@ -63,7 +73,9 @@ def refutation(link: Link, found: Evidence) -> Finding:
     outcome = witness.simplest(trial) if result is Result.FAILS else trial.outcome
     example = witness.instance(outcome)
     repair = _repair(link, found.mend, found.unique) if found.mend else None
-    return Finding(Verdict.REFUTED, reason, trial, example=example, curve=witness.curve(outcome), repair=repair)
+    return Finding(
+        Verdict.REFUTED, reason, trial, example=example, curve=witness.curve(outcome), repair=repair
+    )
 
 
 def opening(best: Trial | None, excuse: Rescue | None) -> Finding:
@@ -78,8 +90,14 @@ def opening(best: Trial | None, excuse: Rescue | None) -> Finding:
     names = {s.name.lower(): s.name for term in best.claim.terms for s in term.find("sym")}
     names |= {stem(name).lower(): name for name in names.values()}
     names |= {next(iter(atoms(p))): latex(p) for term in best.claim.terms for p in term.find("prob")}
-    odd = [names.get(name.removesuffix("()"), name) for name in sorted(strangers(best.claim)) if "#" not in name]
-    reason = f"nothing known relates {', '.join(odd[:4])} to the rest" if odd else "it does not follow from what is known"
+    odd = [
+        names.get(name.removesuffix("()"), name) for name in sorted(strangers(best.claim)) if "#" not in name
+    ]
+    reason = (
+        f"nothing known relates {', '.join(odd[:4])} to the rest"
+        if odd
+        else "it does not follow from what is known"
+    )
     return Finding(Verdict.OPEN, reason, best, example=witness.instance(best.outcome), suggestion="given")
 
 
@@ -88,7 +106,9 @@ def _repair(link: Link, mend: Mend, unique: bool) -> Repair:
     if mend.side == 2:
         sign = mend.trial.claim.sign
         spaced = sign + " " * link.source.text[link.sign.end : link.sign.end + 1].isalpha()
-        return Repair(f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, spaced), unique)
+        return Repair(
+            f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, spaced), unique
+        )
     side = (link.left, link.right)[mend.side]
     write = signed if change.is_summand else latex
     old = write(change.old)
@@ -119,7 +139,9 @@ def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Ed
         places = [at for at, part in enumerate(side.term.walk()) if part is old]
         is_signed = parent == "add" or old.op == "neg"
         found = (side.reading.signed_spans if is_signed else side.reading.spans).get(old, set())
-        spans = sorted(s for s in found if not any(o != s and s[0] <= o[0] and o[1] <= s[1] for o in found) or is_signed)
+        spans = sorted(
+            s for s in found if not any(o != s and s[0] <= o[0] and o[1] <= s[1] for o in found) or is_signed
+        )
         if old is side.term:
             spans = [(side.tokens[0].start, side.tokens[-1].end)]
         if len(spans) != len(places):
@@ -127,7 +149,12 @@ def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Ed
         start, end = spans[places.index(place)]
         sign, before = source.text[start], source.text[:start].rstrip()[-1:]
         if change.kind == "sign" and old is change.old and is_signed and sign in "+-":
-            return _edit(source, start, start + 1, "-" if sign == "+" else "+" * (parent == "add" and before not in "=&({["))
+            return _edit(
+                source,
+                start,
+                start + 1,
+                "-" if sign == "+" else "+" * (parent == "add" and before not in "=&({["),
+            )
         text = signed(new) if parent == "add" and sign in "+-" else latex(new)
         if new.op in ("add", "neg") and parent in ("mul", "neg", "pow", "transpose") and before not in "({[":
             text = f"({text})"
@@ -143,9 +170,19 @@ def _assumes(trial: Trial) -> tuple[str, ...]:
     claim, world = trial.claim, trial.outcome.world
     notes = [*claim.notes, *(rule.note for rule in claim.rules)]
     for symbol in world.shapes.symbols if world else ():
-        if world and symbol.name in world.problem.free and "#" not in symbol.name and symbol.name not in world.shapes.sizes:
+        if (
+            world
+            and symbol.name in world.problem.free
+            and "#" not in symbol.name
+            and symbol.name not in world.shapes.sizes
+        ):
             domain = world.problem.domain(symbol.name)
-            if domain and stem(symbol.name) not in claim.frame.domains and domain.kind in NATURAL and world.problem.is_kinked | (domain.kind == "spd"):
+            if (
+                domain
+                and stem(symbol.name) not in claim.frame.domains
+                and domain.kind in NATURAL
+                and world.problem.is_kinked | (domain.kind == "spd")
+            ):
                 notes.append(NATURAL[domain.kind].format(symbol.name.removesuffix("^{()}")))
     return tuple(dict.fromkeys(filter(None, notes)))
 
@@ -157,7 +194,15 @@ def _statement(link: Link) -> str:
 
 def _located(source: Source, offset: int, verdict: Verdict, reason: str) -> Step:
     line, column = source.position(offset)
-    return Step(source.name, line, column, verdict, reason, cell=source.cell, excerpt=source.line(line)[: column + LONGEST_EXCERPT])
+    return Step(
+        source.name,
+        line,
+        column,
+        verdict,
+        reason,
+        cell=source.cell,
+        excerpt=source.line(line)[: column + LONGEST_EXCERPT],
+    )
 
 
 def step(link: Link, finding: Finding) -> Step:
@@ -167,7 +212,11 @@ def step(link: Link, finding: Finding) -> Step:
         reason += f" (line {line}, column {column})"
     world = trial.outcome.world if trial else None
     is_refuted = finding.verdict is Verdict.REFUTED
-    reading = f" {link.sign.text} ".join(map(latex, trial.claim.sides)) if trial else _statement(link)
+    reading = (
+        f" {link.sign.text} ".join(map(latex, trial.claim.shown or trial.claim.sides))
+        if trial
+        else _statement(link)
+    )
     base = _located(link.source, link.sign.start, finding.verdict, reason)
     return Step(
         base.file,
@@ -179,7 +228,9 @@ def step(link: Link, finding: Finding) -> Step:
         base.cell,
         base.excerpt,
         _assumes(trial) if trial else (),
-        tuple(f"{'assumed' if o.number < 0 else o.place}: {_statement(o)}" for o in trial.claim.origins) if trial else (),
+        tuple(f"{'assumed' if o.number < 0 else o.place}: {_statement(o)}" for o in trial.claim.origins)
+        if trial
+        else (),
         witness.symbols_read(world) if world else {},
         None if is_refuted else finding.example,
         finding.example if is_refuted else None,

@@ -15,7 +15,8 @@ from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
 from derive.notation.vocabulary import DEFINING, RELATIONS
 from derive.reading.annotations import read_annotations
-from derive.reading.page import Link, Page, Setting, lay_out, link_up
+from derive.reading.links import link_up
+from derive.reading.page import Link, Page, Setting, lay_out
 from derive.reading.rules import Rule
 from derive.reading.traits import Traits
 from derive.terms.domains import Frame

@@ -51,7 +51,9 @@ def read_annotations(page: Page) -> Annotations:
                 _read(note, setting, page, sink)
             except (AnnotationError, LimitError) as error:
                 cell = f"cell {note.source.cell}, " if note.source.cell else ""
-                found.faults.append(Fault(note.source.name, f"{cell}line {note.source.position(note.start)[0]}: {error}"))
+                found.faults.append(
+                    Fault(note.source.name, f"{cell}line {note.source.position(note.start)[0]}: {error}")
+                )
     return found
 
 
@@ -102,11 +104,17 @@ def _term(tokens: list[Token], page: Page) -> Term:
     return side.term
 
 
-def _declaration(subject: list[Token], kind: str, sizes: list[list[Token]], setting: Setting, page: Page) -> list[Trait]:
+def _declaration(
+    subject: list[Token], kind: str, sizes: list[list[Token]], setting: Setting, page: Page
+) -> list[Trait]:
     if kind not in DOMAINS and kind not in ROLES:
         raise _unknown("domain", kind, [*DOMAINS, *ROLES])
     tokens = tidy(subject)
-    letters = {t.text for t, before in zip(tokens, [None, *tokens], strict=False) if is_name(t.text) and (not before or before.text == ",")}
+    letters = {
+        t.text
+        for t, before in zip(tokens, [None, *tokens], strict=False)
+        if is_name(t.text) and (not before or before.text == ",")
+    }
     if kind == "function":
         page.lexicon.functions |= letters
     elif len(tokens) == 2 * len(letters) - 1:
@@ -116,7 +124,9 @@ def _declaration(subject: list[Token], kind: str, sizes: list[list[Token]], sett
         raise AnnotationError(f"`{spell(subject)}` is not a symbol")
     lengths = tuple(_term(size, page) for size in sizes)
     page.lexicon.indices |= {name for length in lengths for name in length.free}
-    dimensions = lengths or ((None, None) if kind in SQUARE else () if kind in ("real", "positive", "unit") else None)
+    dimensions = lengths or (
+        (None, None) if kind in SQUARE else () if kind in ("real", "positive", "unit") else None
+    )
     role = kind if kind in ROLES else ""
     return [Trait(symbol, setting, dimensions, DOMAINS.get(kind), role, strength=2) for symbol in symbols]
 

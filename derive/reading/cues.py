@@ -42,7 +42,9 @@ PHRASE_BOUNDS = frozenset(
 )
 
 DEFINES = cue(r"let\b|defin|denot|where\b|called|instead|set(ting)?\b|choose|introduc")
-REBINDS = cue(r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example")
+REBINDS = cue(
+    r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example"
+)
 # The relation is put forward as a condition, a goal or a guess, and not as a consequence.
 SUPPOSES = cue(
     r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf|requir|constrain|condition\b"
@@ -50,18 +52,22 @@ SUPPOSES = cue(
     r"|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero"
 )
 DISOWNS = cue(
-    r"(common|classic|frequent|typical|a|this|the) (\w+ )?(mistake|fallacy|misconception|pitfall)\b"
+    r"(common|classic|frequent|typical|is an?) (\w+ )?(mistake|error)\b|mistake (is )?to|fallacy|misconception|pitfall"
     r"|(is|are|be|s) (\w+ )?(false|wrong|incorrect|invalid|erroneous)\b(?! (posit|negat|alarm))"
     r"|not (true|hold|valid|correct|the case|right)|n't hold|counter-?example|disprove|contradiction|absurd"
     r"|true or false|(wrong|incorrect|erroneous|mistaken)ly (\w+ )?(assum|writ|conclud|think|believ|claim)"
     r"|(wrong|incorrect|false) (formula|answer|identity|step|claim|rule|statement|derivation)|temp(ted|ting)"
 )
-MOMENT = re.compile(r"(?:(zero)[- ]mean|mean (?:of )?(zero)|(mean|expectation|variance|standard deviation) ⟦(\d+)⟧)")
+MOMENT = re.compile(
+    r"(?:(zero)[- ]mean|mean (?:of )?(zero)|(mean|expectation|variance|standard deviation) ⟦(\d+)⟧)"
+)
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
     r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be (\w+ )?(written|developed|expressed)|, such that"
 )
-APPROXIMATES = cue(r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)")
+APPROXIMATES = cue(
+    r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)"
+)
 DROPS_CONSTANTS = cue(
     r"up to (an? |some )?(\w+ )?constant|(ignor|dropp?|omitt?|discard|neglect|absorb|remov)\w*\b[^.]{0,50}"
     r"(constant|(terms|factors) (that|which|not|indep))|additive (constant|term)"
@@ -79,5 +85,10 @@ SUBJECT = re.compile(
 )
 THEOREM = re.compile(r"\*\*(?:Theorem|Lemma|Proposition|Corollary|Claim)\b")
 PROOF = re.compile(r"(?:\*\*?|_)Proof\b")
-CONDITION = re.compile(r"\b(?:if|iff|when|whenever|for|case|unless|at)(?: [a-z]+){0,2},? (?:⟦\d+⟧,? (?:and|or) )*$", re.IGNORECASE)
-CONDITION_WORDS = frozenset({"if", "for", "when", "whenever", "iff", r"\forall", r"\impliedby", "s.t.", "st", "given"})
+CONDITION = re.compile(
+    r"\b(?:if|iff|when|whenever|for|case|unless|at)(?: [a-z]+){0,2},? (?:⟦\d+⟧,? (?:and|or) )*$",
+    re.IGNORECASE,
+)
+CONDITION_WORDS = frozenset(
+    {"if", "for", "when", "whenever", "iff", r"\forall", r"\impliedby", "s.t.", "st", "given"}
+)

@@ -8,11 +8,10 @@ from functools import cached_property
 from derive.documents.passages import Annotation, Document, Formula, Prose
 from derive.limits import LimitError
 from derive.notation import vocabulary as words
-from derive.notation.chains import Chain, split_chains
 from derive.notation.cursor import Reading
 from derive.notation.lexicon import Lexicon, survey
 from derive.notation.parser import parse
-from derive.notation.tidy import is_name, tidy
+from derive.notation.tidy import tidy
 from derive.notation.tokens import Token, UnreadError, spell
 from derive.reading import cues
 from derive.source import Source
@@ -105,7 +104,7 @@ class Link:
     def law_name(self) -> str:
         """`Q: X ~ ...` gives the density q."""
         before = [token.text for token in self.setting.tokens if token.start < self.sign.start]
-        return "q" if self.word == ":" and before[-3:-2] == ["Q"] or before[-4:-3] == ["Q"] else "p"
+        return "q" if (self.word == ":" and before[-3:-2] == ["Q"]) or before[-4:-3] == ["Q"] else "p"
 
     @cached_property
     def is_condition(self) -> bool:
@@ -113,12 +112,23 @@ class Link:
         if self.previous:
             return self.previous.is_condition
         sides = [side.term for side in (self.left, self.right)]
-        if self.word in (",", r"\quad", ";") and all(t and t.size == 1 for t in sides) and sides[0] and sides[0].name in words.INDEX_LETTERS:
+        if (
+            self.word in (",", r"\quad", ";")
+            and all(t and t.size == 1 for t in sides)
+            and sides[0]
+            and sides[0].name in words.INDEX_LETTERS
+        ):
+            return True
+        if self.sign.text == "=" and all(
+            t and t.op == "sym" and t.name in words.INDEX_LETTERS and not t.args for t in sides
+        ):
             return True
         is_small = all(term and term.size <= 5 for term in sides) and self.sign.text != r"\sim"
         if is_small and not self.setting.formula.display and cues.CONDITION.search(self.setting.lead):
             return True
-        return first in cues.CONDITION_WORDS or self.word.endswith((" if", " for", "for all", "such that", "ct to"))
+        return first in cues.CONDITION_WORDS or self.word.endswith(
+            (" if", " for", "for all", "such that", "ct to")
+        )
 
 
 @dataclass
@@ -128,7 +138,9 @@ class Page:
     lexicon: Lexicon
     prose: str
     last_notes: list[Annotation]
-    proof_ends: dict[int, int] = field(default_factory=dict)  # for each theorem, the offset where its proof ends
+    proof_ends: dict[int, int] = field(
+        default_factory=dict
+    )  # for each theorem, the offset where its proof ends
 
 
 def lay_out(document: Document) -> Page:
@@ -159,7 +171,12 @@ def lay_out(document: Document) -> Page:
             settings.append(setting)
             ends = [token.text for token in setting.tokens[-3:] if token.text not in ("\\\\", r"\quad")][-1:]
             text = f"⟦{setting.number}⟧" + (". " if ends == ["."] else "")
-        if parts and parts[-1].endswith("⟧") and settings[-1].formula.display and re.match(r" ?¶ [a-z]", text):
+        if (
+            parts
+            and parts[-1].endswith("⟧")
+            and settings[-1].formula.display
+            and re.match(r" ?¶ [a-z]", text)
+        ):
             text = text.lstrip("¶ ").join((" ", ""))
         parts.append(text)
         length += len(text)
@@ -182,12 +199,16 @@ def _setting(number: int, formula: Formula, notes: list[Annotation]) -> Setting:
 
 def _continues(earlier: Setting, later: Setting) -> bool:
     """Whether one expression was broken across two displays."""
-    both = earlier.formula.display and later.formula.display and earlier.formula.source is later.formula.source
+    both = (
+        earlier.formula.display and later.formula.display and earlier.formula.source is later.formula.source
+    )
     if not (both and earlier.tokens and later.tokens) or earlier.trouble or later.trouble:
         return False
     first, last = later.tokens[0].text, earlier.tokens[-1].text
     unfinished = not any(token.text in words.RELATIONS for token in earlier.tokens)
-    return last in words.OPERATORS | words.STEP_SIGNS or (first in words.OPERATORS and (first != "-" or unfinished))
+    return last in words.OPERATORS | words.STEP_SIGNS or (
+        first in words.OPERATORS and (first != "-" or unfinished)
+    )
 
 
 def _place(page: Page) -> None:
@@ -198,7 +219,10 @@ def _place(page: Page) -> None:
         start, at = setting.offset, bisect_right(ends, setting.offset)
         after = start + len(f"⟦{setting.number}⟧")
         setting.lead, setting.tail = prose[ends[at - 1] : start][-600:], prose[after : ends[at]][:600]
-        earlier, later = prose[ends[max(at - 2, 0)] : ends[at - 1]], prose[ends[at] : ends[min(at + 1, len(ends) - 1)]]
+        earlier, later = (
+            prose[ends[max(at - 2, 0)] : ends[at - 1]],
+            prose[ends[at] : ends[min(at + 1, len(ends) - 1)]],
+        )
         around = (text[:300] if "⟦" not in text else "" for text in (earlier, later))
         setting.remarks = " ".join((setting.sentence, *around))
         setting.paragraph, setting.section = bisect_right(paragraphs, start), bisect_right(sections, start)
@@ -221,83 +245,3 @@ def _place(page: Page) -> None:
             explains = re.search(r"⟧,? (where|with)\b", setting.lead)
             if setting.formula.display and not explains and (not sets_up or (then and "hen" in clause)):
                 setting.theorem = number
-
-
-def link_up(page: Page) -> None:
-    """Parse every formula, and join a chain that starts with a sign to the one before it."""
-    last: Side | None = None
-    last_link: Link | None = None
-    about_sets = [any(token.text in words.SET_SIGNS for token in setting.tokens) for setting in page.settings]
-    for setting in page.settings:
-        chains = [] if setting.trouble else split_chains(setting.tokens)
-        for chain in chains:
-            continued = last if not chain.sides[0] and chain is chains[0] else None
-            context = _reading(chain, continued, page.lexicon)
-            context.events = any(about_sets[max(setting.number - 8, 0) : setting.number + 8])
-            sides = [Side(tokens, replace(context, doubts={}, spans={}, signed_spans={})) for tokens in chain.sides]
-            previous = last_link if continued and last_link and last_link.right is continued else None
-            sides[0] = continued or sides[0]
-            for left, sign, right in zip(sides, chain.signs, sides[1:], strict=False):
-                cut_short = chain.cut_short and right is sides[-1]
-                previous = Link(len(page.links), left, sign, right, setting, chain.link, previous, cut_short)
-                previous.opens_formula = not page.links or page.links[-1].setting is not setting
-                page.links.append(previous)
-            if chain is chains[0] and (term := sides[0].term):
-                setting.alone = None if chain.signs else term
-                is_bound = len(sides) > 2 and term.op == "num" and chain.signs[0].text in words.ORDERINGS
-                subject = sides[1].term or term if is_bound else term
-                members = subject.args if subject.op == "list" else (subject,)
-                members = tuple(m.args[0] if m.op in ("each", "pow") else m for m in members)
-                setting.subjects = [member for member in members if member.op == "sym"]
-            if (setting.formula.display or not chain.sides[0]) and not (previous and previous.is_condition):
-                last, last_link = sides[-1], previous
-    _attach_cases(page.links)
-
-
-def _attach_cases(links: list[Link]) -> None:
-    for at, condition in enumerate(links):
-        right = condition.right.term
-        if not condition.is_condition or condition.sign.text != "=" or right is None or right.size > 2 or right.op == "list":
-            continue
-        setting, before = condition.setting, links[at - 1] if at else None
-        follows = before and (before.setting is setting or re.search(rf"⟦{before.setting.number}⟧,? (if|when) $", setting.lead))
-        if before and follows:
-            governed = [link for link in links[max(at - 8, 0) : at] if link.head is before.head]
-        else:
-            leads = re.search(r"(?i)\b(if|when) $", setting.lead)
-            governed = [link for link in links[at + 1 : at + 12] if leads and f"⟦{setting.number}⟧" in link.setting.lead]
-        for link in governed:
-            link.case = None if link.is_condition else condition
-
-
-def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:
-    texts = [token.text for side in [continued.tokens if continued else [], *chain.sides] for token in [*side, *chain.signs[:1]]]
-    texts = ["", "", *texts, "", "", ""]
-    bare, local, integrated = set(), set(), []
-    scripts = 0
-    for at, text in enumerate(texts):
-        scripts = scripts + (text == "{") - (text == "}") if scripts else int(text == "{" and texts[at - 1] == "_")
-        if not is_name(text):
-            continue
-        if texts[at - 1] in ("d", r"\mathrm{d}") and r"\int" in texts:
-            integrated.append(text)
-        if texts[at - 2 : at] in ([r"\sum", "_"], [r"\prod", "_"]) or texts[at - 3 : at] in ([r"\sum", "_", "{"], [r"\prod", "_", "{"]):
-            local.add(text)
-        elif not scripts and texts[at - 1] not in ("_", r"\partial", r"\nabla") and texts[at + 1] != "_" and not _is_applied(texts, at):
-            bare.add(text)
-    applied = {text for at, text in enumerate(texts) if text in "fgh" and texts[at + 1 : at + 4 : 2] == ["(", ")"]}
-    return Reading(lexicon, frozenset(), frozenset(bare - applied), frozenset(local), tuple(integrated))
-
-
-def _is_applied(texts: list[str], at: int) -> bool:
-    """Whether a bracket follows this letter, once its scripts are passed."""
-    at += 1
-    while texts[at] in ("^", "_", "'", "}"):
-        depth = 0
-        at += 1
-        while texts[at - 1] in ("^", "_") or depth:
-            depth += (texts[at] == "{") - (texts[at] == "}")
-            at += 1
-            if at >= len(texts) - 1:
-                return False
-    return texts[at] in ("(", "[")

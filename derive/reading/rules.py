@@ -12,7 +12,17 @@ from derive.reading import standard
 from derive.reading.page import Link
 from derive.terms import tree
 from derive.terms.binding import Bindings, fresh, indexed, is_part, match, replace, substitute
-from derive.terms.tree import BINDERS, BLANK, ONE, SUPERSCRIPT, TWO, Term, family, fn, integer, letter, stem, sym
+from derive.terms.tree import (
+    BINDERS,
+    BLANK,
+    SUPERSCRIPT,
+    TWO,
+    Term,
+    family,
+    fn,
+    stem,
+    sym,
+)
 
 INDEX_LETTERS = frozenset("ijklt")
 QUANTITIES = frozenset({"sym", "call", "prob", "expect", "under", "derivative", "at", "given"})
@@ -25,7 +35,9 @@ def is_quantity(term: Term) -> bool:
 
 def is_name(term: Term) -> bool:
     """Whether an equation with this on its left may be a definition. f(x) may, and f(x + h) and f'(x) may not."""
-    is_plain_call = term.op == "call" and not term.name and all(arg.op not in ("add", "mul", "neg") for arg in term.args)
+    is_plain_call = (
+        term.op == "call" and not term.name and all(arg.op not in ("add", "mul", "neg") for arg in term.args)
+    )
     return is_plain_call or term.op in ("sym", "prob")
 
 
@@ -56,7 +68,9 @@ class Rule:
         """Whether it says how a variable is distributed, which matters only within an expectation."""
         return bool(self.law) or any(name.endswith(("#noise", "#gauss", "#raw")) for name in self.body.free)
 
-    def apply(self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()) -> Term:
+    def apply(
+        self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()
+    ) -> Term:
         pattern = self.pattern
         if pattern.op in ("sym", "call") or self.law:
             if key(pattern) not in term.kin:
@@ -95,7 +109,11 @@ class Rule:
             return _call(self, term)
         if self.loose and {pattern.op, term.op} == {"sym", "call"}:  # J and J(w) are one quantity
             name, call = (pattern, term) if pattern.op == "sym" else (term, pattern)
-            same = stem(name.name) == stem(call.args[0].name) and name.args == call.args[0].args and not call.name
+            same = (
+                stem(name.name) == stem(call.args[0].name)
+                and name.args == call.args[0].args
+                and not call.name
+            )
             plain = all(argument.op in ("sym", "set") for argument in call.args[1:])
             return self.body if same and plain else None
         found: Bindings = {}
@@ -153,16 +171,24 @@ def _call(rule: Rule, term: Term) -> Term | None:
     (head, *parameters), (called, *arguments) = rule.pattern.args, term.args
     found: Bindings = {}
     same = stem(head.name) == stem(called.name) and len(head.args) == len(called.args)
-    if not same or not all(match(p, t, rule.indices, found) for p, t in zip(head.args, called.args, strict=True)):
+    if not same or not all(
+        match(p, t, rule.indices, found) for p, t in zip(head.args, called.args, strict=True)
+    ):
         return None
     if len(parameters) != len(arguments):
         shorter, longer = sorted((parameters, arguments), key=len)
-        return rule.body if rule.loose and set(shorter) <= set(longer) and term.name == rule.pattern.name else None
+        return (
+            rule.body
+            if rule.loose and set(shorter) <= set(longer) and term.name == rule.pattern.name
+            else None
+        )
     primes = len(term.name) - len(rule.pattern.name)
     if primes == 0:
         return _with_arguments(rule, list(zip(parameters, arguments, strict=True)), found)
     point = tree.unnamed(head.name)
-    slope = _with_arguments(rule, [(parameters[0], point)], found) if len(arguments) == 1 and primes > 0 else None
+    slope = (
+        _with_arguments(rule, [(parameters[0], point)], found) if len(arguments) == 1 and primes > 0 else None
+    )
     if slope is None:
         return None
     for _ in range(primes):
@@ -174,10 +200,16 @@ def _is_parameter_event(event: Term, body: Term) -> bool:
     """A condition that authors write or leave out as they please: a parameter, or the model."""
     value = event.args[0]
     named = value.op == "sym" and not value.args and family(value.name) in body.kin and value.name[0] == "\\"
-    return event.name == "m" or named or (value.op == "pow" and _is_parameter_event(Term("event", value.args), body))
+    return (
+        event.name == "m"
+        or named
+        or (value.op == "pow" and _is_parameter_event(Term("event", value.args), body))
+    )
 
 
-def _pair_events(patterns: list[Term], events: list[Term], rule: Rule, found: Bindings) -> list[tuple[Term, Term]] | None:
+def _pair_events(
+    patterns: list[Term], events: list[Term], rule: Rule, found: Bindings
+) -> list[tuple[Term, Term]] | None:
     """Pair each pattern with an event about the same variable, which is then removed from `events`."""
     pairs = []
     for pattern in patterns:
@@ -199,8 +231,10 @@ def _pair_events(patterns: list[Term], events: list[Term], rule: Rule, found: Bi
 
 def _probability(rule: Rule, term: Term) -> Term | None:
     """The rule's probability itself, or one that the product rule and Bayes' rule reach from it."""
-    (targets, conditions), (asked, given) = ([list(part.args) for part in p.args] for p in (rule.pattern, term))
-    if rule.splits and (product := _product_of_samples(rule, targets, asked, given, term)):
+    (targets, conditions), (asked, given) = (
+        [list(part.args) for part in p.args] for p in (rule.pattern, term)
+    )
+    if rule.splits and (product := _product_of_samples(rule, targets, asked, term)):
         return product
     found: Bindings = {}
     left = asked + given
@@ -209,7 +243,11 @@ def _probability(rule: Rule, term: Term) -> Term | None:
     second = _pair_events(conditions, left, rule, found)
     if not first or second is None:
         return None
-    spare = [event for event in left if event.op == "event" and event in given and _is_parameter_event(event, rule.body)]
+    spare = [
+        event
+        for event in left
+        if event.op == "event" and event in given and _is_parameter_event(event, rule.body)
+    ]
     if left != (spare if rule.loose else []):
         return None
     body = _with_arguments(rule, first + second, found)
@@ -223,12 +261,12 @@ def _probability(rule: Rule, term: Term) -> Term | None:
         return [Term("prob", (Term("list", rest), Term("list", tuple(common))), term.name)] if rest else []
 
     above, below = tree.mul(body, *chance(held)), chance(given)
-    if below and (tree.Term("list", below[0].args[0].args) is rule.pattern.args[0] and not conditions):
+    if below and (below[0].args[0] is rule.pattern.args[0] and not conditions):
         return None
     return tree.div(above, below[0]) if below else above
 
 
-def _product_of_samples(rule: Rule, targets: list[Term], asked: list[Term], given: list[Term], term: Term) -> Term | None:
+def _product_of_samples(rule: Rule, targets: list[Term], asked: list[Term], term: Term) -> Term | None:
     if len(targets) != 1 or len(asked) != 1 or targets[0].op != "event" or len(targets[0].args) != 2:
         return None
     target, event, index = targets[0], asked[0], targets[0].args[1]
@@ -238,8 +276,11 @@ def _product_of_samples(rule: Rule, targets: list[Term], asked: list[Term], give
         single, limits = target, [index, BLANK, BLANK]
     else:
         return None
-    one = _probability(Rule(rule.pattern, rule.body, indices=rule.indices, loose=True), term.with_args((Term("list", (single,)), term.args[1])))
-    return Term("prod", (one, *limits)) if one and "prob" not in one.ops - rule.body.ops and given is not None else None
+    one = _probability(
+        Rule(rule.pattern, rule.body, indices=rule.indices, loose=True),
+        term.with_args((Term("list", (single,)), term.args[1])),
+    )
+    return Term("prod", (one, *limits)) if one and "prob" not in one.ops - rule.body.ops else None
 
 
 def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
@@ -250,10 +291,19 @@ def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
         return rule.apply(tree.sub(Term("expect", (tree.power(term.args[0], TWO),)), tree.power(mean, TWO)))
     if law is None or term.op != "expect" or term.args[1:]:
         return None
-    body = term.args[0].map(rule.apply) if "expect" in term.args[0].ops and term.args[0].op != "expect" else term.args[0]
+    body = (
+        term.args[0].map(rule.apply)
+        if "expect" in term.args[0].ops and term.args[0].op != "expect"
+        else term.args[0]
+    )
     found = [symbol for symbol in body.find("sym") if symbol.name == variable.name]
     others = [name for name in body.free if tree.is_capital(name) and name != variable.name]
-    if len(found) != 1 or others or len(found[0].args) != len(variable.args) or not found[0].free <= body.free:
+    if (
+        len(found) != 1
+        or others
+        or len(found[0].args) != len(variable.args)
+        or not found[0].free <= body.free
+    ):
         return None
     x = sym(f"x#{variable.name}")
     return against_law(law, replace(body, found[0], x), x, parameters)
@@ -268,36 +318,6 @@ def against_law(law: standard.Law, body: Term, x: Term, parameters: tuple[Term, 
     return Term("sum" if discrete else "integral", (weighted, x, low, high))
 
 
-def isolated(side: Term, other: Term) -> Iterator[tuple[Term, Term]]:
-    """Each quantity within `side` that the equation can be turned round to give, with its value."""
-    op, args = side.op, side.args
-    if is_quantity(side):
-        yield side, other
-    elif op == "neg":
-        yield from isolated(args[0], tree.neg(other))
-    elif op == "transpose":
-        yield from isolated(args[0], tree.transpose(other))
-    elif op == "add":
-        for at, part in enumerate(args):
-            yield from isolated(part, tree.sub(other, tree.add(*args[:at], *args[at + 1 :])))
-    elif op == "mul" and integer(other) != 0 and not any(tree.is_capital(n) or tree.is_bold(n) for n in side.free - _heads(side)):
-        for at, part in enumerate(args) if "transpose" not in side.ops else ():
-            yield from isolated(part, tree.div(other, tree.mul(*args[:at], *args[at + 1 :])))
-    elif op == "div" and integer(other) != 0:
-        yield from isolated(args[0], tree.mul(other, args[1]))
-    elif op == "pow" and (times := integer(args[1])) in (2, -1) and letter(args[0].name or "x") not in "PRH":
-        yield from isolated(args[0], fn("sqrt", other) if times == 2 else tree.power(other, tree.neg(ONE)))
-    elif op == "fn" and side.name in INVERSES:
-        yield from isolated(args[0], fn(INVERSES[side.name], other))
-
-
-INVERSES = {"log": "exp", "ln": "exp", "exp": "log"}
-
-
-def _heads(term: Term) -> set[str]:
-    return {name for part in term.find("call", "prob", "expect") for name in part.free}
-
-
 def standard_rules(call: Term) -> Iterator[Rule]:
     """The usual meanings of a named function or density."""
     head, count = call.args[0], len(call.args) - 1
@@ -307,9 +327,22 @@ def standard_rules(call: Term) -> Iterator[Rule]:
         body = standard.read(function.body)
         if head.args:  # softmax_k(z)
             index = fresh(sym("j"), body.free)
-            yield Rule(Term("call", (sym(head.name, index), *pattern[1:])), tree.entry(body, index), None, note, frozenset({index.name}), fixed=function.fixed)
+            yield Rule(
+                Term("call", (sym(head.name, index), *pattern[1:])),
+                tree.entry(body, index),
+                None,
+                note,
+                frozenset({index.name}),
+                fixed=function.fixed,
+            )
         else:
             yield Rule(Term("call", pattern), body, None, note, fixed=function.fixed)
     for law in standard.laws_named(head, count - 1):
         pattern = (head, sym("x"), *map(sym, "abc"[: count - 1]))
-        yield Rule(Term("call", pattern), standard.read(law.density), None, f"{head.name} is the usual density", fixed="Normal" in law.names)
+        yield Rule(
+            Term("call", pattern),
+            standard.read(law.density),
+            None,
+            f"{head.name} is the usual density",
+            fixed="Normal" in law.names,
+        )

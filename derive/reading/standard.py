@@ -57,13 +57,31 @@ FUNCTIONS = (
 )
 REAL_LINE, HALF_LINE = r"-\infty -- \infty", r"0 -- \infty"
 LAWS = (
-    Law("N Normal Norm Gaussian Gauss", "real positive", r"\operatorname{normalpdf}(x, a, b)", REAL_LINE, "a", "b"),
+    Law(
+        "N Normal Norm Gaussian Gauss",
+        "real positive",
+        r"\operatorname{normalpdf}(x, a, b)",
+        REAL_LINE,
+        "a",
+        "b",
+    ),
     Law("Bern Ber Bernoulli", "unit", "a^x (1 - a)^{1 - x}", "0 .. 1", "a", "a (1 - a)"),
-    Law("Bin Binom Binomial", "size unit", r"\binom{a}{x} b^x (1 - b)^{a - x}", "0 .. a", "a b", "a b (1 - b)"),
+    Law(
+        "Bin Binom Binomial", "size unit", r"\binom{a}{x} b^x (1 - b)^{a - x}", "0 .. a", "a b", "a b (1 - b)"
+    ),
     Law("Poiss Pois Poi Po Poisson", "positive", r"\frac{a^x e^{-a}}{x!}", r"0 .. \infty", "a", "a"),
     Law("Geom Geo Geometric", "unit", "a (1 - a)^{x - 1}", r"1 .. \infty", "1 / a", r"\frac{1 - a}{a^2}"),
-    Law("Geom Geo Geometric", "unit", "a (1 - a)^x", r"0 .. \infty", r"\frac{1 - a}{a}", r"\frac{1 - a}{a^2}"),
-    Law("U Unif Uniform", "real real", r"\frac{1}{b - a}", "a -- b", r"\frac{a + b}{2}", r"\frac{(b - a)^2}{12}"),
+    Law(
+        "Geom Geo Geometric", "unit", "a (1 - a)^x", r"0 .. \infty", r"\frac{1 - a}{a}", r"\frac{1 - a}{a^2}"
+    ),
+    Law(
+        "U Unif Uniform",
+        "real real",
+        r"\frac{1}{b - a}",
+        "a -- b",
+        r"\frac{a + b}{2}",
+        r"\frac{(b - a)^2}{12}",
+    ),
     Law("Exp Expo Exponential", "positive", "a e^{-a x}", HALF_LINE, "1 / a", "1 / a^2"),
     Law("Exp Expo Exponential", "positive", r"\frac{e^{-x / a}}{a}", HALF_LINE, "a", "a^2"),
     Law(
@@ -82,7 +100,12 @@ LAWS = (
         "a b",
         "a b^2",
     ),
-    Law("IG InvGamma Inv-Gamma", "positive positive", r"\frac{b^a}{\Gamma(a)} x^{-a - 1} e^{-b / x}", HALF_LINE),
+    Law(
+        "IG InvGamma Inv-Gamma",
+        "positive positive",
+        r"\frac{b^a}{\Gamma(a)} x^{-a - 1} e^{-b / x}",
+        HALF_LINE,
+    ),
     Law(
         "Bet Beta Be",
         "positive positive",
@@ -114,11 +137,15 @@ LAWS = (
 def functions_named(head: Term, count: int) -> list[Function]:
     name = letter(head.name)
     is_plain = "_" not in head.name and "^" not in head.name and "hat" not in head.name
-    return [f for f in FUNCTIONS if is_plain and name in f.names.split() and len(f.parameters.split()) == count]
+    return [
+        f for f in FUNCTIONS if is_plain and name in f.names.split() and len(f.parameters.split()) == count
+    ]
 
 
 def laws_named(head: Term, count: int) -> list[Law]:
-    return [law for law in LAWS if letter(head.name) in law.names.split() and len(law.domains.split()) == count]
+    return [
+        law for law in LAWS if letter(head.name) in law.names.split() and len(law.domains.split()) == count
+    ]
 
 
 def law_of(term: Term) -> tuple[list[Law], tuple[Term, ...]]:

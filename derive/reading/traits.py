@@ -16,7 +16,9 @@ from derive.terms.shapes import ARRAY_SIGNS, Shapes
 from derive.terms.tree import BLANK, SUPERSCRIPT, TWO, ZERO, Term, integer, is_capital, letter, power, stem
 
 BEFORE = re.compile(r"(?:⟦(\d+)⟧[- ]?(?:dimensional )?)?((?:[A-Za-z-]+,? ){1,5})$")
-AFTER = re.compile(r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})")
+AFTER = re.compile(
+    r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})"
+)
 NUMBER_SETS = {"N": "size", "Z": "count"}
 
 
@@ -63,7 +65,9 @@ class Traits:
         epoch = self.epoch(setting)
         traits = [t for t in self.by_stem.get(_key(name), ()) if self.epoch(t.setting) == epoch]
         earlier = [t for t in traits if t.setting.number <= setting.number]
-        later = [t for t in traits[len(earlier) :] if t.setting.paragraph == setting.paragraph and t.strength < 2]
+        later = [
+            t for t in traits[len(earlier) :] if t.setting.paragraph == setting.paragraph and t.strength < 2
+        ]
         return sorted([*reversed(later), *earlier], key=lambda trait: trait.strength)
 
     def frame(self, setting: Setting, terms: Iterable[Term], by_use: bool = True) -> Frame:
@@ -74,7 +78,12 @@ class Traits:
             name, arity = symbol.name, len(symbol.args)
             uses = self.used.get((name, arity)) if by_use else None
             uses = [u for u in uses or () if self._nearby(u[0], setting, is_capital(name))]
-            is_entry = arity == 1 and not name.endswith(SUPERSCRIPT) and symbol.args[0].op != "num" and (name, 0) in self.used
+            is_entry = (
+                arity == 1
+                and not name.endswith(SUPERSCRIPT)
+                and symbol.args[0].op != "num"
+                and (name, 0) in self.used
+            )
             if uses and not is_entry:
                 shapes[name, arity] = (None,) * min(uses, key=lambda u: abs(u[0].number - setting.number))[1]
             for trait in self._in_force(name, setting):
@@ -85,13 +94,19 @@ class Traits:
                     if not by_use and trait.strength < 2 and setting.number - trait.setting.number > 8:
                         shape = (None,) * len(shape)
                     if by_use or trait.setting.section == setting.section or trait.strength == 2:
-                        shapes[name, arity] = known if known and len(known) == len(shape) and not any(shape) else shape
-                if trait.domain and (_applies(trait, setting) and (exact or trait.strength == 2 or not _is_label(own, symbol))):
+                        shapes[name, arity] = (
+                            known if known and len(known) == len(shape) and not any(shape) else shape
+                        )
+                if trait.domain and (
+                    _applies(trait, setting) and (exact or trait.strength == 2 or not _is_label(own, symbol))
+                ):
                     key = stem(name).removesuffix(SUPERSCRIPT)
                     domains[key] = _narrowed(domains.get(key), trait.domain, trait.strength)
                 if trait.role and stem(own.name) == stem(name):
                     roles[stem(name)] = trait.role
-        random, constant = (frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant"))
+        random, constant = (
+            frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant")
+        )
         return Frame(shapes, domains, random, constant)
 
     def _nearby(self, use: Setting, setting: Setting, capital: bool) -> bool:
@@ -102,7 +117,9 @@ class Traits:
     def mentions(self, name: str, setting: Setting) -> str:
         """The sentences of this section so far that speak of a symbol."""
         found = self.sentences.get(_key(name), ())
-        return " ".join(s.sentence for s in found if s.section == setting.section and s.paragraph <= setting.paragraph)
+        return " ".join(
+            s.sentence for s in found if s.section == setting.section and s.paragraph <= setting.paragraph
+        )
 
 
 def _key(name: str) -> str:
@@ -116,7 +133,11 @@ def _applies(trait: Trait, setting: Setting) -> bool:
 
 
 def _is_label(declared: Term, symbol: Term) -> bool:
-    return bool(declared.args) and all(index.op == "num" for index in declared.args) and declared.args != symbol.args
+    return (
+        bool(declared.args)
+        and all(index.op == "num" for index in declared.args)
+        and declared.args != symbol.args
+    )
 
 
 def _shape_for(trait: Trait, symbol: Term) -> Dimensions | None:
@@ -131,10 +152,19 @@ def _shape_for(trait: Trait, symbol: Term) -> Dimensions | None:
 def _narrowed(known: Domain | None, new: Domain, strength: int) -> Domain:
     if known is None or (strength == 2 and new.kind != "interval"):
         return new
-    if new.kind in ("real", "interval", "positive", "symmetric") and known.kind not in ("real", "interval", "positive", "unit"):
+    if new.kind in ("real", "interval", "positive", "symmetric") and known.kind not in (
+        "real",
+        "interval",
+        "positive",
+        "unit",
+    ):
         return known
     low, high = max(known.low, new.low), min(known.high, new.high)
-    return Domain("interval", low, high) if new.kind in ("interval", "real") and low < high and (low, high) != (-math.inf, math.inf) else new
+    return (
+        Domain("interval", low, high)
+        if new.kind in ("interval", "real") and low < high and (low, high) != (-math.inf, math.inf)
+        else new
+    )
 
 
 def number(term: Term) -> float | None:
@@ -166,7 +196,12 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
     if left is None or right is None:
         return
     is_stated = strength == 2 or not setting.formula.display or link.word
-    if sign in ORDERINGS and is_stated and link.word not in (r"\implies", r"\iff", "\\\\") and not cues.CONCLUDES.search(setting.lead[-25:]):
+    if (
+        sign in ORDERINGS
+        and is_stated
+        and link.word not in (r"\implies", r"\iff", "\\\\")
+        and not cues.CONCLUDES.search(setting.lead[-25:])
+    ):
         lower, upper = (left, right) if sign in ("<", r"\le") else (right, left)
         for subject, bound, is_low in ((upper, number(lower), True), (lower, number(upper), False)):
             for symbol in symbols_of(subject) if bound is not None and subject.op != "call" else ():
@@ -184,11 +219,19 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
         for parameter, kind in zip(parameters, laws[0].domains.split() if laws else (), strict=False):
             if parameter.op == "sym" and kind not in ("real", "size"):
                 is_spd = kind == "spd" or (is_vector and kind == "positive")
-                yield Trait(parameter, setting, (None, None) if is_spd else None, DOMAINS["spd" if is_spd else kind])
+                yield Trait(
+                    parameter, setting, (None, None) if is_spd else None, DOMAINS["spd" if is_spd else kind]
+                )
     elif sign == "=" and left.op == "sym" and not link.previous and right.op in ("list", "set", "transpose"):
         members = (right.args[0] if right.op == "transpose" else right).args
         run = members[0] if len(members) == 1 and members[0].op == "each" else None
-        if run and run.args[0].op == "sym" and run.args[0].args and _key(run.args[0].name) == _key(left.name) and integer(run.args[2]) == 1:
+        if (
+            run
+            and run.args[0].op == "sym"
+            and run.args[0].args
+            and _key(run.args[0].name) == _key(left.name)
+            and integer(run.args[2]) == 1
+        ):
             yield Trait(left, setting, (run.args[3],))
 
 
@@ -212,26 +255,34 @@ def _membership(written: str, collection: Term | None) -> tuple[Dimensions | Non
         return dimensions, DOMAINS["sign"]
     if collection.op == "set" and collection.args and all(integer(m) is not None for m in collection.args):
         members = tuple(sorted({integer(member) or 0 for member in collection.args}))
-        return dimensions, Domain({(0, 1): "binary", (-1, 1): "sign"}.get(members, "members"), members=members)  # type: ignore[call-overload]
+        return dimensions, Domain(
+            {(0, 1): "binary", (-1, 1): "sign"}.get(members, "members"), members=members
+        )  # type: ignore[call-overload]
     if collection.op == "list" and len(collection.args) == 2:
         low, high = map(number, collection.args)
-        return dimensions, Domain("interval", low, high) if low is not None and high is not None and low < high else None
+        return dimensions, Domain(
+            "interval", low, high
+        ) if low is not None and high is not None and low < high else None
     if collection.op == "sym" and letter(collection.name) == "R":
-        return dimensions or (), DOMAINS["positive" if re.search(r"\+\}?$|>|\\ge", collection.name) else "real"]
+        return dimensions or (), DOMAINS[
+            "positive" if re.search(r"\+\}?$|>|\\ge", collection.name) else "real"
+        ]
     if collection.op == "sym" and "mathbb" in collection.name and letter(collection.name) in NUMBER_SETS:
         return dimensions, DOMAINS[NUMBER_SETS[letter(collection.name)]]
     return None, None
 
 
 def stated_moments(setting: Setting, page: Page) -> Iterator[tuple[Term, Term | None, Term | None]]:
-    """"X has mean m and variance v", for the symbols that this formula names."""
+    """ "X has mean m and variance v", for the symbols that this formula names."""
     found: dict[str, Term | None] = {}
     for phrase in cues.MOMENT.finditer(setting.tail) if not setting.formula.display else ():
         between = re.sub(r"(mean|variance|expectation) ⟦\d+⟧", "", setting.tail[: phrase.start()])
         if "⟦" not in between and re.search(r"\b(with|has|have|of|having)\b", between):
             value = page.settings[int(phrase[4])].alone if phrase[4] else ZERO
             spread = phrase[3] in ("variance", "standard deviation")
-            found["variance" if spread else "mean"] = power(value, TWO) if value and phrase[3] == "standard deviation" else value
+            found["variance" if spread else "mean"] = (
+                power(value, TWO) if value and phrase[3] == "standard deviation" else value
+            )
     if any(found.values()) and setting.alone:
         yield from ((subject, found.get("mean"), found.get("variance")) for subject in setting.subjects)
 
@@ -249,7 +300,11 @@ def _described(setting: Setting, page: Page) -> Iterator[Trait]:
                 break
             phrase.append(word)
         text = " ".join(phrase[::outwards])
-        nouns = [] if re.search(r"\bnot?\b|necessarily", text) else [n for n in cues.NOUNS if n.pattern.search(text)]
+        nouns = (
+            []
+            if re.search(r"\bnot?\b|necessarily", text)
+            else [n for n in cues.NOUNS if n.pattern.search(text)]
+        )
         rank = next((noun.rank for noun in nouns if noun.rank is not None), None)
         domain = next((DOMAINS[noun.domain] for noun in nouns if noun.domain), None)
         role = next((noun.role for noun in nouns if noun.role), "")

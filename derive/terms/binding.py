@@ -11,17 +11,23 @@ def is_part(name: str, whole: str) -> bool:
     """Whether an indexed `name` may be part of `whole`: w_i of **w**, or a_{ij} and the row **a**_i of **A**."""
     if name == whole:
         return True
-    return is_bold(whole) and (stem(name) == stem(whole) or (is_capital(whole) and stem(name) == stem(whole).lower()))
+    return is_bold(whole) and (
+        stem(name) == stem(whole) or (is_capital(whole) and stem(name) == stem(whole).lower())
+    )
 
 
 def _stands_apart(name: str, term: Term) -> bool:
     """Whether x_0 or x_i is another point beside x, as in x - x_0 and k(x, x_i), and no entry of it."""
     symbols = [symbol for symbol in term.find("sym") if symbol.name == name]
     if all(symbol.args for symbol in symbols) or not any(symbol.args for symbol in symbols):
-        return is_bold(name) and not is_capital(name) and all(s.args[0].op == "num" for s in symbols if s.args)
+        return (
+            is_bold(name) and not is_capital(name) and all(s.args[0].op == "num" for s in symbols if s.args)
+        )
     if (is_bold(name) and not is_capital(name)) or all(s.args[0].op == "num" for s in symbols if s.args):
         return True
-    siblings = ([arg.args[0] if arg.op == "neg" else arg for arg in part.args] for part in term.find("add", "call"))
+    siblings = (
+        [arg.args[0] if arg.op == "neg" else arg for arg in part.args] for part in term.find("add", "call")
+    )
     return any(len({bool(arg.args) for arg in args if arg in symbols}) == 2 for args in siblings)
 
 

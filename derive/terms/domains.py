@@ -44,7 +44,9 @@ Dimensions = tuple[Term | None, ...]  # None is a size that has no name
 class Frame:
     """Everything that a step is judged under, apart from equations."""
 
-    shapes: Mapping[tuple[str, int], Dimensions] = field(default_factory=dict)  # by name and number of indices
+    shapes: Mapping[tuple[str, int], Dimensions] = field(
+        default_factory=dict
+    )  # by name and number of indices
     domains: Mapping[str, Domain] = field(default_factory=dict)  # by stem
     random: frozenset[str] = frozenset()  # stems
     constant: frozenset[str] = frozenset()

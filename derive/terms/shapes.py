@@ -7,11 +7,21 @@ they are added to and multiplied by. Vectors are columns.
 from collections.abc import Iterable
 from functools import cache
 
+from derive.terms.axes import UNIT, Axes, Shape
 from derive.terms.domains import SQUARE, Frame
-from derive.terms.tree import BINDERS, BLANK, SUPERSCRIPT, Term, integer, is_bold, is_capital, letter, num, stem
+from derive.terms.tree import (
+    BINDERS,
+    BLANK,
+    SUPERSCRIPT,
+    Term,
+    integer,
+    is_bold,
+    is_capital,
+    letter,
+    num,
+    stem,
+)
 
-Shape = tuple[int, int] | None  # the axes of rows and of columns, or None for a scalar
-UNIT = 0  # the axis of length one
 # Letters that multiply vectors far more often than they are vectors.
 SCALAR_LETTERS = frozenset(r"\lambda \eta \alpha \gamma \sigma \tau \rho \epsilon \kappa n N c k".split())
 OF_SQUARES = frozenset({"det", "tr"})
@@ -26,7 +36,7 @@ def array_key(name: str, order: int) -> str:
     return key.lower() if order == 2 and is_capital(key) else key
 
 
-class Shapes:
+class Shapes(Axes):
     def __init__(self, terms: Iterable[Term], frame: Frame) -> None:
         self.terms, self.frame = tuple(terms), frame
         self.symbols = list(dict.fromkeys(s for term in self.terms for s in term.find("sym")))
@@ -47,16 +57,25 @@ class Shapes:
                 self._reset()
                 self.sides = [self.of(term) for term in self.terms]
                 self._relate(self.terms[:2], self.sides[:2])
+        self._size_by_identity()
+
+    def _size_by_identity(self) -> None:
+        """In tr(A^{-1} A) = tr(I_n), nothing but the identity says that A is n by n."""
+        identities = [
+            f
+            for term in self.terms
+            for f in term.find("fn")
+            if f.name == "identity" and f.args[0].op == "sym"
+        ]
+        used = {self.root(axis) for _, axes in self.layouts.values() for axis in axes}
+        loose = {self.named(f.args[0]) for f in identities} - used
+        unnamed = used - self.lengths.keys()
+        if len(loose) == len(unnamed) == 1:
+            self.join(loose.pop(), unnamed.pop())
 
     def _reset(self) -> None:
         self.changed = False
-        self.clash = ""
-        self.parent = [UNIT]
-        self.lengths: dict[int, Term] = {}  # for an axis, what names its length
-        self.declared: set[int] = set()
-        self.from_zero: set[int] = set()
-        self.least: dict[int, int] = {}  # the largest index written as a number
-        self.axes: dict[object, int] = {}
+        super().__init__()
         self.scope: dict[str, int] = {}
         self.layouts: dict[Term, tuple[str, tuple[int, ...]]] = {}
         self.memo: dict[Term, Shape] = {}
@@ -73,7 +92,9 @@ class Shapes:
             for size in self.frame.shapes.get((symbol.name, len(symbol.args)), ()):
                 sizes |= dict.fromkeys(sorted(size.free) if size else ())
         inner = (s for symbol in self.symbols for index in symbol.args for s in index.find("sym"))
-        picked = (s for t in self.terms for e in t.find("entry", "event") for s in e.args[1:] if s.op == "sym")
+        picked = (
+            s for t in self.terms for e in t.find("entry", "event") for s in e.args[1:] if s.op == "sym"
+        )
         return sizes, {s.name: None for s in (*inner, *picked) if not s.args}
 
     def _declare(self, symbol: Term) -> None:
@@ -94,7 +115,9 @@ class Shapes:
     def _wholes_of_parts(self) -> None:
         """In `f(w) = sum_i w_i`, a symbol that is only passed or varied is the array of its entries."""
         parts = {stem(s.name).removesuffix(SUPERSCRIPT): len(s.args) for s in self.symbols if s.args}
-        whole = [s for s in self.symbols if not s.args and (s.name, 0) not in self.ranks and s not in self.heads]
+        whole = [
+            s for s in self.symbols if not s.args and (s.name, 0) not in self.ranks and s not in self.heads
+        ]
         whole = [s for s in whole if s.name in parts or s.name.lower() in parts]
         if not whole:
             return
@@ -104,48 +127,10 @@ class Shapes:
             computed |= {a for at, a in enumerate(part.args) if not passes and (at, part.op) not in VARIED}
         for symbol in whole:
             if symbol not in computed and symbol not in self.terms:
-                is_matrix = is_capital(symbol.name) and parts.get(symbol.name, parts.get(symbol.name.lower())) == 2
+                is_matrix = (
+                    is_capital(symbol.name) and parts.get(symbol.name, parts.get(symbol.name.lower())) == 2
+                )
                 self.ranks[symbol.name, 0] = 2 if is_matrix else 1
-
-    # Axes, as a union-find.
-
-    def axis(self, key: object) -> int:
-        if key not in self.axes:
-            self.axes[key] = len(self.parent)
-            self.parent.append(len(self.parent))
-        return self.root(self.axes[key])
-
-    def root(self, axis: int) -> int:
-        while self.parent[axis] != axis:
-            axis = self.parent[axis]
-        return axis
-
-    def named(self, length: Term, declared: bool = False, from_zero: bool = False) -> int:
-        if integer(length) == 1 and not from_zero:
-            return UNIT
-        axis = self.axis((length, from_zero))
-        self.lengths.setdefault(axis, length)
-        self.declared |= {axis} if declared else set()
-        self.from_zero |= {axis} if from_zero else set()
-        return axis
-
-    def join(self, a: int, b: int, firmly: bool = True) -> None:
-        a, b = self.root(a), self.root(b)
-        if a == b:
-            return
-        if UNIT in (a, b) or (a in self.lengths and b in self.lengths):
-            if firmly and (UNIT in (a, b) or {a, b} <= self.declared):
-                self.clash = self.clash or "the shapes do not fit together"
-            return
-        a, b = (b, a) if b in self.lengths else (a, b)
-        self.parent[b] = a
-        self.least[a] = max(self.least.get(a, 0), self.least.get(b, 0))
-
-    def same(self, a: Shape, b: Shape) -> Shape:
-        if a and b:
-            self.join(a[0], b[0])
-            self.join(a[1], b[1])
-        return a or b
 
     def layout(self, symbol: Term) -> tuple[str, tuple[int, ...]]:
         """The array that a symbol belongs to, and the axes that its indices leave open."""
@@ -297,7 +282,9 @@ class Shapes:
         if rank == 2 and (waits or (following and following[0] != UNIT)):
             self.press(factors[at], 2)
         elif waits and top and not (following and following[0] != UNIT):
-            is_outer_product = top[0] != UNIT and "transpose" == factors[at - 1].op and not _has_capital(factors)
+            is_outer_product = (
+                top[0] != UNIT and factors[at - 1].op == "transpose" and not _has_capital(factors)
+            )
             is_weight = factors[at].op == "sym" and letter(factors[at].name) in SCALAR_LETTERS
             if not is_outer_product and not (is_weight and (top[0] != UNIT or at + 1 < len(factors))):
                 self.press(factors[at], 1, firmly=top[0] == UNIT)
@@ -337,9 +324,16 @@ class Shapes:
         elif op == "call" and args[0].name not in self.results and firmly:
             self.results[args[0].name] = rank
             self.changed = True
-        elif op == "pow" and rank == 2 and args[0].op != "num":
-            self.press(args[0], rank, firmly)
-        elif op in ("neg", "div", "sum", "expect", "under", "integral", "at", "nudged"):
+        elif (op == "pow" and rank == 2 and args[0].op != "num") or op in (
+            "neg",
+            "div",
+            "sum",
+            "expect",
+            "under",
+            "integral",
+            "at",
+            "nudged",
+        ):
             self.press(args[0], rank, firmly)
         elif op == "scatter":
             self.press(args[1], rank, firmly)
@@ -398,7 +392,11 @@ class Shapes:
             return first and ((max(first), max(first)) if UNIT in first else (first[0], UNIT))
         if name in ("diag", "kronecker", "vec"):
             return (self.axis(term), UNIT if name == "vec" else self.axis((term, "columns")))
-        return None if name in ("multinomial", "dim") or (name in ("max", "min") and not args[1:]) else self._alike(args, shapes)
+        return (
+            None
+            if name in ("multinomial", "dim") or (name in ("max", "min") and not args[1:])
+            else self._alike(args, shapes)
+        )
 
     def _entry(self, term: Term, shape: Shape) -> Shape:
         array, *indices = term.args
@@ -435,7 +433,7 @@ class Shapes:
     def _blocks(self, term: Term, shapes: list[Shape]) -> Shape:
         """Entries or blocks side by side, or stacked. A list of numbers is a column, and of vectors a row."""
         parts = term.args
-        if not parts or "event" in term.ops and all(p.op in ("event", "each") for p in parts):
+        if not parts or ("event" in term.ops and all(p.op in ("event", "each") for p in parts)):
             return None
         along = 1 if term.op == "row" or (term.op == "list" and any(shapes)) else 0
         across = UNIT

@@ -37,7 +37,11 @@ def derivative(term: Term, world: World) -> Value:
     by_numerator = "numerator layout" in world.frame.options
     if not values.is_array(slopes[0]):
         gradient = values.array(rows, columns, slopes)
-        return values.transposed(gradient) if by_numerator and columns == 1 and term.name != "nabla" else gradient
+        return (
+            values.transposed(gradient)
+            if by_numerator and columns == 1 and term.name != "nabla"
+            else gradient
+        )
     if columns > 1 or 1 not in values.shape(slopes[0]):
         raise BeyondError("the derivative has more than two axes")
     jacobian = values.array(rows, len(slopes[0].entries()), [x for slope in slopes for x in slope.entries()])
@@ -50,7 +54,9 @@ def limit(term: Term, world: World) -> Value:
     if values.is_array(target):
         raise BeyondError("a limit at a vector is not computed")
     world.inexact = True
-    sides = {"+": (1,), "-": (-1,)}.get(term.name, (1, -1)) if target.is_finite() else (1 if target > 0 else -1,)
+    sides = (
+        {"+": (1,), "-": (-1,)}.get(term.name, (1, -1)) if target.is_finite() else (1 if target > 0 else -1,)
+    )
     found = []
     with world.varied(variable) as assign:
         for side in sides:
@@ -120,7 +126,9 @@ def extreme(term: Term, world: World) -> Value:
     factors and logarithms change nothing. Equal stand-ins confirm a step, and unequal ones show nothing.
     """
     body, subject = term.args[:2]
-    variables = [v.args[0] if v.op == "pow" else v for v in (subject.args if subject.op == "list" else (subject,))]
+    variables = [
+        v.args[0] if v.op == "pow" else v for v in (subject.args if subject.op == "list" else (subject,))
+    ]
     world.weak = True
     heights: list[tuple[Ball, int]] = []
     with ExitStack() as stack:
@@ -146,7 +154,9 @@ def extreme(term: Term, world: World) -> Value:
         raise UndefinedError("the objective does not depend on its variable")
     order = tuple(probe for _, probe in heights)
     cells, rows, columns = world.cells(variables[0])
-    return values.array(rows, columns, [world.between(0.1, 0.9, "best", order, at) for at in range(len(cells))])
+    return values.array(
+        rows, columns, [world.between(0.1, 0.9, "best", order, at) for at in range(len(cells))]
+    )
 
 
 def _probe(variable: Term, probe: int, world: World) -> Value:

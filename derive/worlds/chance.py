@@ -41,11 +41,15 @@ def expectation(term: Term, world: World) -> Value:
             weight, world.outcomes = branches.pop()
             world.spend(1)
             try:
-                gaps = (values.minus(world.value(c), value) for c, value in zip(conditions, seen, strict=True))
+                gaps = (
+                    values.minus(world.value(c), value) for c, value in zip(conditions, seen, strict=True)
+                )
                 if all(values.largest(gap) < 1e-40 for gap in gaps):
                     total, mass = values.plus(total, world.value(body) * weight), mass + weight
             except UndrawnError as new:
-                branches += [(weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)]
+                branches += [
+                    (weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)
+                ]
     finally:
         world.outcomes = before
     return total / mass
@@ -113,7 +117,9 @@ def support(variable: Term, world: World) -> list[Value]:
     each = _values_of(labels[0] if labels else letter(variable.name).lower(), world)
     if not labels or _is_whole(labels[0], world):
         count = range(len(each) if len(cells) == 1 else 3)
-        draw = [[each[k] if len(cells) == 1 else _coordinate(k, at) for at in range(len(cells))] for k in count]
+        draw = [
+            [each[k] if len(cells) == 1 else _coordinate(k, at) for at in range(len(cells))] for k in count
+        ]
         return [values.array(rows, columns, point) for point in draw]
     if len(each) ** len(cells) > LARGEST_SUPPORT:
         raise UndefinedError("the sum has too many terms in this world")
@@ -163,7 +169,9 @@ def probability(term: Term, world: World) -> Value:
     if "markov" in world.frame.options:  # the past matters only through the present
         total = ONE
         for target in sorted(targets, key=lambda outcome: repr(outcome.index)):
-            past = sorted((o for o in given if o.label == target.label), key=lambda outcome: repr(outcome.index))
+            past = sorted(
+                (o for o in given if o.label == target.label), key=lambda outcome: repr(outcome.index)
+            )
             kept = [o for o in given if o.label != target.label] + past[-1:]
             total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
             given = [*given, target]
@@ -216,11 +224,21 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> l
     """The probability of one outcome in each component."""
     point = values.entries(outcome.value)
     index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
-    key = (world.number, name, outcome.label, index, *(x.mid().man_exp() for x in (*context, *point) if x.is_finite()))
+    key = (
+        world.number,
+        name,
+        outcome.label,
+        index,
+        *(x.mid().man_exp() for x in (*context, *point) if x.is_finite()),
+    )
 
     def compute() -> list[Ball]:
         each = _values_of(outcome.label, world)
-        rest = [[x] for x in each] if len(point) == 1 else [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
+        rest = (
+            [[x] for x in each]
+            if len(point) == 1
+            else [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
+        )
         found = []
         for component in range(COMPONENTS):
             own, *others = (

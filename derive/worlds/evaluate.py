@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 from flint import arb, ctx
 
 from derive import limits
-from derive.terms.shapes import UNIT
+from derive.terms.axes import UNIT
 from derive.terms.tree import BLANK, Term
 from derive.worlds import calculus, chance, integrals, values
 from derive.worlds.functions import FUNCTIONS, determinant, inner
@@ -78,7 +78,9 @@ def _pow(term: Term, world: World) -> Value:
 
 def _dot(term: Term, world: World) -> Value:
     a, b = (evaluate(part, world) for part in term.args)
-    return inner(a, b) if is_array(a) and is_array(b) and a.ncols() == b.ncols() == 1 else values.product([a, b])
+    return (
+        inner(a, b) if is_array(a) and is_array(b) and a.ncols() == b.ncols() == 1 else values.product([a, b])
+    )
 
 
 def _outer(term: Term, world: World) -> Value:
@@ -137,7 +139,9 @@ def _call(term: Term, world: World) -> Value:
         return values.pointwise(lambda x: world.unknown(head.name, [x], member, 0), found[0])
     point = [cell for value in found for cell in values.entries(value)]
     rows, columns = (len(world.span(axis)) for axis in world.shapes.result(term) or (UNIT, UNIT))
-    return values.array(rows, columns, [world.unknown(head.name, point, member, at) for at in range(rows * columns)])
+    return values.array(
+        rows, columns, [world.unknown(head.name, point, member, at) for at in range(rows * columns)]
+    )
 
 
 def _entry(term: Term, world: World) -> Value:
@@ -157,7 +161,9 @@ def _blocks(term: Term, world: World) -> Value:
     blocks = arguments(term.args, world)
     if not blocks:
         raise UndefinedError("the list is empty")
-    return values.joined(blocks, term.op == "column" or (term.op == "list" and not any(map(is_array, blocks))))
+    return values.joined(
+        blocks, term.op == "column" or (term.op == "list" and not any(map(is_array, blocks)))
+    )
 
 
 def _cases(term: Term, world: World) -> Value:
@@ -289,7 +295,9 @@ MEANINGS: dict[str, Callable[[Term, World], Value]] = {
     "table": lambda term, world: values.joined(list(map(values.transposed, _terms(term, world))), True),
     "at": _at,
     "nudged": lambda term, world: values.plus(evaluate(term.args[0], world), world.shift(term.args[1])),
-    "order": lambda term, world: evaluate(term.args[0], world) * (0 if term.name else world.between(1, 2, "order")),
+    "order": lambda term, world: (
+        evaluate(term.args[0], world) * (0 if term.name else world.between(1, 2, "order"))
+    ),
     "derivative": calculus.derivative,
     "limit": calculus.limit,
     "integral": integrals.integral,

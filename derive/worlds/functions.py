@@ -29,7 +29,12 @@ def _binomial(n: Ball, k: Ball) -> Ball:
 
 
 def _multinomial(n: Ball, *parts: Value) -> Ball:
-    return product([pointwise(arb.gamma, values.plus(n, ONE)), *((k + 1).rgamma() for part in parts for k in entries(part))])
+    return product(
+        [
+            pointwise(arb.gamma, values.plus(n, ONE)),
+            *((k + 1).rgamma() for part in parts for k in entries(part)),
+        ]
+    )
 
 
 def _extreme(choose: Callable[[Ball, Ball], Ball], *args: Value) -> Value:
@@ -91,7 +96,9 @@ POINTWISE: dict[str, Callable[..., Ball]] = {
     "percent": lambda x: x / 100,
     "hadamard": arb.__mul__,
 }
-FUNCTIONS: dict[str, Callable[..., Value]] = {name: partial(pointwise, f) for name, f in POINTWISE.items()} | {
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    name: partial(pointwise, f) for name, f in POINTWISE.items()
+} | {
     "det": determinant,
     "tr": lambda a: values.square(a).trace() if is_array(a) else a,
     "diag": _diag,

@@ -95,7 +95,9 @@ def _between(f: Integrand, a: Ball, b: Ball) -> Value:
     return _quadrature(f, a, b)
 
 
-def _fit(f: Integrand, points: list[Value], features: Callable[[Value], list[Ball]]) -> tuple[int, list[Ball]]:
+def _fit(
+    f: Integrand, points: list[Value], features: Callable[[Value], list[Ball]]
+) -> tuple[int, list[Ball]]:
     """The sign of f and the weights for which log |f| is a sum of the features, with two points to spare."""
     heights = [f(point) for point in points]
     if any(map(values.is_array, heights)) or not (all(h > 0 for h in heights) or all(h < 0 for h in heights)):
@@ -107,7 +109,9 @@ def _fit(f: Integrand, points: list[Value], features: Callable[[Value], list[Bal
     except ZeroDivisionError as error:
         raise UndefinedError("the integrand is no known kernel") from error
     for row, log in zip(rows[size:], logs[size:], strict=True):
-        if not abs(sum((w * x for w, x in zip(weights, row, strict=True)), ZERO) - log) < CLOSE * (1 + abs(log)):
+        if not abs(sum((w * x for w, x in zip(weights, row, strict=True)), ZERO) - log) < CLOSE * (
+            1 + abs(log)
+        ):
             raise UndefinedError("the integrand is no known kernel")
     return (1 if heights[0] > 0 else -1), weights
 
@@ -165,14 +169,16 @@ def _dirichlet(f: Integrand, size: int) -> Ball:
 @cache
 def _nodes(level: int, bounded: bool) -> list[list[tuple[Ball, Ball]]]:
     """The new nodes and weights of one level, outwards in each direction: on (0, 1), or on (0, infinity)."""
-    steps = range(1, 5 << level, 2) if level else range(0, 5)
+    steps = range(1, 5 << level, 2) if level else range(5)
     sides = []
     for side in (1, -1):
         found = []
         for k in steps if level or side == 1 else steps[1:]:
             t = arb(side * k) / (1 << level)
             u, pace = (arb.pi() * t.sinh()).exp(), arb.pi() * t.cosh()
-            found.append((u / (1 + u), pace * u / (1 + u) ** 2) if bounded else (u.sqrt(), pace * u.sqrt() / 2))
+            found.append(
+                (u / (1 + u), pace * u / (1 + u) ** 2) if bounded else (u.sqrt(), pace * u.sqrt() / 2)
+            )
         sides.append(found)
     return sides
 
@@ -201,7 +207,11 @@ def _quadrature(f: Integrand, a: Ball, b: Ball) -> Value:
                 total, mass = values.plus(total, piece), mass + values.largest(piece)
         better = total / (1 << level)
         # Each level doubles the digits, so a change of 1e-12 leaves an error near 1e-24.
-        if level > 2 and mass > 0 and values.largest(values.minus(better, estimate)) < mass * 1e-13 / (1 << level):
+        if (
+            level > 2
+            and mass > 0
+            and values.largest(values.minus(better, estimate)) < mass * 1e-13 / (1 << level)
+        ):
             return better
         estimate = better
     raise UndefinedError("the integral did not converge")

@@ -11,15 +11,33 @@ from derive.terms import tree
 from derive.terms.binding import replace
 from derive.terms.domains import DOMAINS, Domain, Frame
 from derive.terms.shapes import Shapes, array_key
-from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, TWO, Term, fn, integer, is_capital, letter, num, stem, unnamed
+from derive.terms.tree import (
+    BLANK,
+    ONE,
+    SUPERSCRIPT,
+    TWO,
+    Term,
+    fn,
+    integer,
+    is_capital,
+    letter,
+    num,
+    stem,
+    sym,
+    unnamed,
+)
 
 SAMPLE_SIZES = frozenset("nNmTM")
 # Scales, rates and precisions, which authors take to be positive without saying so.
 USUALLY_POSITIVE = frozenset(r"\sigma \tau \lambda \nu n N".split())
 USUALLY_COVARIANCE = frozenset({r"\Sigma", r"\Lambda"})
 NEEDS_POSITIVE = frozenset({"log", "ln", "logbase", "sqrt", "Gamma", "factorial", "binom", "digamma"})
-KINKED = frozenset("bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split())
-PLAIN_ALREADY = frozenset({"derivative", "call", "variance", "covariance", "identity", "ones"})
+KINKED = frozenset(
+    "bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split()
+)
+TO_SIMPLIFY = frozenset(
+    {"sum", "integral", "derivative", "call", "variance", "covariance", "identity", "ones"}
+)
 
 
 def plain(term: Term) -> Term:
@@ -27,14 +45,21 @@ def plain(term: Term) -> Term:
     serial = count()
 
     def visit(part: Term, given: tuple[Term, ...] = ()) -> Term:
-        if part.ops.isdisjoint(PLAIN_ALREADY):
+        if part.ops.isdisjoint(TO_SIMPLIFY):
             return part
         if part.op == "given":
             return visit(part.args[0], part.args[1:])
         part = part.map(visit)
         match part:
+            case Term("sum" | "integral", (body, variable, *limits)) if (
+                variable.op == "sym" and variable.name not in body.free
+            ):
+                bold = [name for name in sorted(body.free) if stem(name) == stem(variable.name)]
+                return part.with_args((body, sym(bold[0]), *limits)) if bold and not variable.args else part
             case Term("fn", arguments, "variance" | "covariance"):
-                first, second = (tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1]))
+                first, second = (
+                    tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1])
+                )
                 return Term("expect", (Term("outer", (first, second)), *given))
             case Term("fn", (size,), "identity" | "ones") if size is BLANK:
                 return part.with_args((BLANK, num(next(serial))))  # each has a size of its own
@@ -49,8 +74,14 @@ def plain(term: Term) -> Term:
                 nudged = Term("nudged", (variable, handle))
                 inner = list(variable.find("sym"))
                 if variable.op == "pow" and variable.args[0].op == "sym" and integer(variable.args[1]) == -1:
-                    return part.with_args((replace(body, inner[0], variable.with_args((nudged, variable.args[1]))), handle))
-                if len(inner) == 1 and variable.op in ("pow", "fn", "div"):  # by the chain rule, as for sigma^2
+                    return part.with_args(
+                        (replace(body, inner[0], variable.with_args((nudged, variable.args[1]))), handle)
+                    )
+                if len(inner) == 1 and variable.op in (
+                    "pow",
+                    "fn",
+                    "div",
+                ):  # by the chain rule, as for sigma^2
                     return tree.div(part.with_args((body, inner[0])), part.with_args((variable, inner[0])))
                 if variable.op == "pow" and variable.args[1] is TWO and variable.args[0].op == "sym":
                     return part.with_args((replace(body, inner[0], fn("sqrt", nudged)), handle))
@@ -70,7 +101,9 @@ class Purse:
 class Problem:
     """The two sides of a step, and any equations that constrain them, under one frame."""
 
-    def __init__(self, terms: Iterable[Term], frame: Frame, seed: int = 0, purse: Purse | None = None) -> None:
+    def __init__(
+        self, terms: Iterable[Term], frame: Frame, seed: int = 0, purse: Purse | None = None
+    ) -> None:
         self.frame, self.seed, self.purse = frame, seed, purse or Purse()
         self.terms = plain(Term("list", tuple(terms))).args
         self.ops = frozenset().union(*(term.ops for term in self.terms))
@@ -142,9 +175,15 @@ class Problem:
             elif part.op == "pow" and integer(part.args[1]) is None:
                 must_be_positive(part.args[0])
         for part in self.find("cases"):  # what is listed for t = 0 and t = 1 is meant for no other t
-            tests = [c.args for c in part.args[1::2] if c.name == "=" and c.args[0].op == "sym" and integer(c.args[1]) is not None]
+            tests = [
+                c.args
+                for c in part.args[1::2]
+                if c.name == "=" and c.args[0].op == "sym" and integer(c.args[1]) is not None
+            ]
             if 2 * len(tests) == len(part.args) > 2 and len({left for left, _ in tests}) == 1:
-                found[stem(tests[0][0].name)] = Domain("listed", members=tuple(integer(right) or 0 for _, right in tests))
+                found[stem(tests[0][0].name)] = Domain(
+                    "listed", members=tuple(integer(right) or 0 for _, right in tests)
+                )
         arrays = {stem(name) for (name, _), rank in self.shapes.ranks.items() if rank == 2}
         arrays |= {stem(s.name) for t in self.find("transpose") for s in t.find("sym")}
         return {name: domain for name, domain in found.items() if name not in arrays or domain.members}
@@ -166,7 +205,11 @@ class Problem:
         if declared:
             return declared
         if letter(name) in USUALLY_COVARIANCE:
-            return DOMAINS["spd"] if any(key.lower() == k.lower() for k, _ in self.matrices) else DOMAINS["positive"]
+            return (
+                DOMAINS["spd"]
+                if any(key.lower() == k.lower() for k, _ in self.matrices)
+                else DOMAINS["positive"]
+            )
         if name == r"\pm":
             return DOMAINS["sign"]
         if name in self.events:
@@ -193,13 +236,19 @@ class Problem:
         names = {symbol.name for symbol in self.shapes.symbols}
         fixed = {*self.shapes.sizes, *self.shapes.indices, *(h.name for h in self.shapes.heads)}
         fixed |= {name for name in names if stem(name) in self.frame.constant}
-        found = {name for name in names if stem(name) in self.frame.random or name.endswith(("#gauss", "#noise"))}
+        found = {
+            name for name in names if stem(name) in self.frame.random or name.endswith(("#gauss", "#noise"))
+        }
         found |= {e.args[0].name for e in expectations if e.args[0].op == "sym"} - outside
         found |= self.conditioning | self.events
         for expectation in sorted(expectations, key=lambda e: e.size):
             inside = expectation.args[0].free - fixed
             if inside.isdisjoint(found) or "all random" in self.frame.options:
-                alone = inside if expectation.args[0].op == "sym" and is_capital(expectation.args[0].name) else None
+                alone = (
+                    inside
+                    if expectation.args[0].op == "sym" and is_capital(expectation.args[0].name)
+                    else None
+                )
                 found |= inside - outside or alone or {name for name in inside if is_capital(name)}
             found |= {name for name in inside - outside if is_capital(name) and not self.frame.random}
         wholes = {array_key(name, 2) for name in found if self.shapes.ranks.get((name, 0)) == 2}

@@ -184,4 +184,6 @@ def show(value: Value, digits: int = 6) -> str:
     if value.is_finite() and value.contains(0):
         return "0"
     number = float(value.mid())
-    return f"{number:.{digits}g}" if 1e-300 < abs(number) < 1e300 else str(value.mid().str(digits, radius=False))
+    return (
+        f"{number:.{digits}g}" if 1e-300 < abs(number) < 1e300 else str(value.mid().str(digits, radius=False))
+    )

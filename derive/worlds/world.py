@@ -14,10 +14,11 @@ from itertools import product as grid
 from flint import arb
 
 from derive import limits
-from derive.terms.domains import SQUARE, Domain
+from derive.terms.domains import Domain
 from derive.terms.tree import Term, family
 from derive.worlds import values
 from derive.worlds.problem import Problem
+from derive.worlds.structures import STRUCTURES
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value
 
 Index = tuple[Hashable, ...]
@@ -88,7 +89,9 @@ class World:
         pool = [pool[at % len(pool)] for at in range(len(names))]
         if self.number % 3 != 2:
             pool.sort(reverse=True)
-            names = sorted(names, key=lambda n: (not self.problem.counts_samples(n), self.uniform("order", n)))
+            names = sorted(
+                names, key=lambda n: (not self.problem.counts_samples(n), self.uniform("order", n))
+            )
             pool = [3] if pool == [2] and self.number == 0 else pool
         return pool[names.index(name)] if name in names else 2 + int(3 * self.uniform("size", str(name)))
 
@@ -198,11 +201,19 @@ class World:
         if math.isfinite(low) and math.isfinite(high):
             return self.between(low + 0.04 * (high - low), high - 0.04 * (high - low), *key)
         small = self.style == "unit" or (self.style == "mixed" and self.uniform("small", key[0]) < 0.5)
-        size = self.between(0.15, 0.9, *key) if small else self.between(1.1 if self.style == "mixed" else 0.3, 3, *key)
+        size = (
+            self.between(0.15, 0.9, *key)
+            if small
+            else self.between(1.1 if self.style == "mixed" else 0.3, 3, *key)
+        )
         if math.isfinite(low) or math.isfinite(high):
             return low + size if math.isfinite(low) else high - size
         flips = self.style == "signed" and (self.number == 2 or self.uniform("sign", *key) < 0.5)
-        return -size if flips and (self.number != 2 or key[1] == () or self.uniform("sign", *key) < 0.6) else size
+        return (
+            -size
+            if flips and (self.number != 2 or key[1] == () or self.uniform("sign", *key) < 0.6)
+            else size
+        )
 
     def _draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
         key, index = cell
@@ -212,7 +223,11 @@ class World:
         if symbol.name in self.shapes.sizes and symbol.args:
             return arb(2 + int(2 * self.uniform(key, index)))
         domain = problem.domain(symbol.name)
-        if symbol.name in self.shapes.indices and not index and not (domain and domain.kind in ("binary", "sign")):
+        if (
+            symbol.name in self.shapes.indices
+            and not index
+            and not (domain and domain.kind in ("binary", "sign"))
+        ):
             span = self.span(self.shapes.axis(("index", symbol.name)))
             # Free indices all coincide in one world of three, and differ in the others.
             apart = self.number % 3 != 1 or "distinct indices" in self.frame.options
@@ -221,59 +236,12 @@ class World:
             return arb(span[(shared + offset) % len(span)])
         rank = len(index) - len(symbol.args)
         if domain and domain.kind in STRUCTURES and index:
-            return STRUCTURES[domain.kind](self, symbol, key, index, outcome)
+            return STRUCTURES[domain.kind](self, domain.kind, key, index, outcome)
         number = self.number_in(domain, key, index, *outcome)
         is_matrix = rank == 2 or (key, len(index)) in problem.matrices
         # A heavy diagonal keeps determinants positive, except in the worlds that try every sign.
         heavy = is_matrix and index[-1] == index[-2] and self.style == "unit" and not domain
         return number + 2 if heavy else number
-
-    def _line(self, key: str, index: Index) -> list[Index]:
-        """The indices of the cells that share all but the last index with this one."""
-        span = self.span(self.shapes.axis((key, len(index), len(index) - 1)))
-        return [(*index[:-1], last) for last in span]
-
-    def _symmetric(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
-        kind = (self.problem.domain(symbol.name) or Domain("")).kind
-        if len(index) < 2:
-            return self.number_in(Domain("", 0) if kind == "spd" else None, key, index, *outcome)
-        pair = (*index[:-2], *sorted(index[-2:], key=repr))
-        on_diagonal = index[-1] == index[-2]
-        if kind == "spd":
-            return self.between(*((1.3, 2.6) if on_diagonal else (-0.3, 0.3)), key, pair, *outcome)
-        number = self.number_in(None, key, pair, *outcome)
-        return number + 2 * (self.style == "unit") if on_diagonal else number * (kind != "diagonal")
-
-    def _scaled(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
-        kind = (self.problem.domain(symbol.name) or Domain("")).kind
-        if kind == "centred":  # over the samples, which the first index counts
-            span = self.span(self.shapes.axis((key, len(index), 0)))
-            line = [(first, *index[1:]) for first in span]
-        else:
-            line = self._line(key, index)
-        if kind == "one-hot":
-            return arb(int(index == line[int(self.uniform(key, index[:-1], *outcome) * len(line))]))
-        raw = {at: self.between(0.2, 2, key, at, *outcome) for at in (*line, index)}
-        if kind == "centred":
-            return raw[index] - sum((raw[at] for at in line), ZERO) / len(line)
-        if kind == "normalised":
-            return raw[index] / sum((raw[at] ** 2 for at in line), ZERO).sqrt()
-        return raw[index] / sum((raw[at] for at in line), ZERO)
-
-    def _projected(self, symbol: Term, key: str, index: Index, outcome: Index) -> Ball:
-        """An entry of a matrix with orthonormal columns, or of the projection on all but one of them."""
-        if len(index) < 2 or not all(isinstance(at, int) for at in index[-2:]):
-            raise UndefinedError("only a matrix can be orthogonal")
-        size = len(self.span(self.shapes.axis((key, len(index), len(index) - 2))))
-        raw = values.array(size, size, [self.between(-1, 1, key, index[:-2], at) for at in range(size * size)])
-        skew, one = raw - raw.transpose(), values.identity(size)
-        turn = (one - skew) * values.inverse(one + skew)  # the Cayley transform
-        i, j = (at - 1 for at in index[-2:] if isinstance(at, int))
-        if not (0 <= i < size and 0 <= j < size):
-            raise UndefinedError("an orthogonal matrix has no more columns than rows")
-        if (self.problem.domain(symbol.name) or Domain("")).kind == "orthogonal":
-            return turn[i, j]
-        return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), ZERO)
 
     def weights(self, source: Hashable, count: int) -> list[Ball]:
         raw = [self.between(0.3, 1, "weight", source, outcome) for outcome in range(count)]
@@ -336,10 +304,3 @@ class World:
             return raw
         squashed = ONE / (1 + (-raw).exp())
         return squashed if self.style == "unit" or (domain and domain.high == 1) else 3 * squashed
-
-
-STRUCTURES: dict[str, Callable[[World, Term, str, Index, Index], Ball]] = {
-    **dict.fromkeys(SQUARE, World._symmetric),
-    **dict.fromkeys(("simplex", "centred", "one-hot", "normalised"), World._scaled),
-    **dict.fromkeys(("orthogonal", "idempotent"), World._projected),
-}
