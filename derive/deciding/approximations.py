@@ -102,7 +102,7 @@ def tendencies(instances: Instances, named: Sequence[Term], grows: bool) -> Iter
     ]
     symbols = [s for s in symbols if s.name not in shapes.indices and all(i.op == "num" for i in s.args)]
     symbols.sort(key=lambda s: (s not in named, letter(s.name) not in SMALL_LETTERS))
-    centres = {}  # of an expansion in powers of (x - a)
+    centres: dict[Term, Term] = {}  # of an expansion in powers of (x - a)
     for part in problem.terms[1].find("add"):
         if len(part.args) == 2 and part.args[0] in symbols and part.args[0] not in part.args[1].walk():
             offset = part.args[1]

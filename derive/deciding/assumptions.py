@@ -17,7 +17,8 @@ from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
 UNIVERSAL = cue(
-    r"(chain|product|sum) rule|bayes.? ?s? (rule|theorem)|total (probability|variance)|for any|arbitrary|correlated|dependent|always"
+    r"(chain|product|sum) rule|bayes.? ?s? (rule|theorem)|total (probability|variance)|for any|arbitrary"
+    r"|correlated|dependent|always"
 )
 PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
 SYMMETRIC = r"A C D G H K L M P Q R S V \Sigma \Lambda \Omega \Psi \Gamma a k \sigma"
@@ -70,7 +71,8 @@ class Assumption:
 
 
 INDEPENDENT = cue(
-    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|uncorrelated"
+    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b"
+    r"|uncorrelated"
 )
 CONDITIONALLY = cue(
     r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
@@ -148,7 +150,8 @@ ASSUMPTIONS = (
     Assumption(
         "{} sums to 0",
         cue(
-            r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero|standardi[sz]ed"
+            r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero"
+            r"|standardi[sz]ed"
         ),
         "centred",
         vectors,
@@ -172,7 +175,8 @@ ASSUMPTIONS = (
     Assumption(
         "{} is 0 or 1",
         cue(
-            r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)|whether"
+            r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)"
+            r"|whether"
         ),
         "binary",
         labels,

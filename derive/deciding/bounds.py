@@ -108,9 +108,9 @@ def _free_cells(world: World) -> list[tuple[Cell, float, float]]:
     for cell in world.drawn:
         name = names.get(cell[0], "")
         domain = world.problem.domain(name)
-        if name and name not in shapes.sizes and name not in shapes.indices:
-            if domain is None or domain.kind in PLAIN_DOMAINS:
-                found.append((cell, domain.low if domain else -math.inf, domain.high if domain else math.inf))
+        is_whole = name in shapes.sizes or name in shapes.indices
+        if name and not is_whole and (domain is None or domain.kind in PLAIN_DOMAINS):
+            found.append((cell, domain.low if domain else -math.inf, domain.high if domain else math.inf))
     return found
 
 

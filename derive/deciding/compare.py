@@ -163,9 +163,9 @@ def equal(instances: Instances) -> Outcome:
     if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
         return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
     is_zero = all(values.largest(outcome.left) < 1e-20 for outcome in agreed)
-    if is_zero and problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"}):
-        if not any(side.op == "num" for side in problem.terms[:2]):
-            return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
+    can_vanish_idly = problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"})
+    if is_zero and can_vanish_idly and not any(side.op == "num" for side in problem.terms[:2]):
+        return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
     return passing(agreed[0])
 
 

@@ -18,7 +18,7 @@ class Change:
 
     @property
     def is_telling(self) -> bool:
-        """Whether no unstated fact could make the two versions equal, as one could for a term that vanishes."""
+        """Whether no unstated fact could make both versions equal, as one can for a vanishing term."""
         if self.kind in ("term", "factor"):
             return not self.old.free and "prob" not in self.old.ops
         return self.kind not in ("symbol", "order", "size", "transpose", "operator")

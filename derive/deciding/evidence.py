@@ -13,6 +13,7 @@ from derive.deciding.claims import Trial, atoms, strangers
 from derive.deciding.compare import Result
 from derive.deciding.memory import is_value
 from derive.deciding.repairs import Mend, mends
+from derive.deciding.roles import is_supposed, is_update
 from derive.deciding.search import Search
 from derive.deciding.support import FEW_TRIALS, Support
 from derive.notation.vocabulary import ORDERINGS
@@ -33,21 +34,6 @@ class Evidence:
     mend: Mend | None = None
     unique: bool = False
     remark: str = ""
-
-
-def is_supposed(link: Link) -> bool:
-    """Whether the relation is put forward as a condition or a goal."""
-    if link.is_condition or link.previous or not link.opens_formula:
-        return link.is_condition
-    clause = re.split(
-        r"\b(?:then|so that|hence|thus|therefore|gives|yields|we get|we obtain)\b", link.setting.lead
-    )[-1]
-    return link.mark != "claim" and bool(cues.SUPPOSES.search(clause.rpartition("⟧,")[2][-90:]))
-
-
-def is_update(link: Link) -> bool:
-    left, right = link.left.term, link.right.term
-    return bool(left and right and not link.previous and left.op in ("sym", "call") and left in right.walk())
 
 
 def is_excused(link: Link) -> bool:
@@ -95,26 +81,24 @@ def _was_left_undecided(nearest: Trial, support: Support) -> bool:
 
 def _is_admissible(trial: Trial, support: Support) -> bool:
     """A guess or an unusual reading can save a step but not condemn one, and a slip is reported once."""
-    claim, link = trial.claim, support.link
+    claim, link, record = trial.claim, support.link, support.record
     if claim.is_guess or any(rule.tentative for rule in claim.rules):
         return False
-    doubtful = support.slipped | (support.unsettled - {claim.source})
-    if any(origin in doubtful and origin.head is not link.head for origin in claim.origins):
+    others = [origin for origin in claim.origins if origin.head is not link.head]
+    if any(o in record.slipped or (record.is_unsettled(o) and o is not claim.source) for o in others):
         return False
     ops = claim.left.ops | claim.right.ops
     if claim.sign not in ORDERINGS:
         return True
     own = atoms(claim.left) | atoms(claim.right)
-    others = (
-        o
-        for o in support.page.links[max(link.number - 30, 0) : link.number + 4]
-        if o.sign.text in ORDERINGS and o.head is not link.head
+    orderings = (
+        o for o in support.record.around(link, 30, 4) if o.sign.text in ORDERINGS and o.head is not link.head
     )
     cases = (
         o
-        for o in others
+        for o in orderings
         if o is not claim.source
-        and o not in support.identities
+        and o not in support.record.identities
         and o.setting.paragraph != link.setting.paragraph
     )
     has_cases = link.mark != "claim" and any(
@@ -191,7 +175,7 @@ def _is_the_repair(mend: Mend, others: Iterator[Mend], support: Support) -> bool
     link = support.link
     if not (mend.change.is_telling and mend.side == 1 and link.sign.text == "="):
         return False
-    is_anchored = link.previous is not None and link.previous not in support.unsettled
+    is_anchored = link.previous is not None and not support.record.is_unsettled(link.previous)
     return is_anchored or all(other.side == 1 or other.change.old is support.claim.left for other in others)
 
 
@@ -240,7 +224,7 @@ def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
         and change.kind in ("index", "limit", "symbol", "function")
     ):
         return False
-    if mend.side == 0 and (link.previous in support.unsettled or (is_name(left) and left.size <= 3)):
+    if mend.side == 0 and (support.record.is_unsettled(link.previous) or (is_name(left) and left.size <= 3)):
         return False
     # `f(x) = 1` constrains x, unless it is the number that is off.
     if (
@@ -277,11 +261,7 @@ def _is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
 
 def _is_set_to_zero(link: Link, support: Support) -> bool:
     """Any multiple of what is zero is equal to it."""
-    chain = (
-        other
-        for other in support.page.links[max(link.number - 8, 0) : link.number + 8]
-        if other.head is link.head
-    )
+    chain = (other for other in support.record.around(link, 8, 8) if other.head is link.head)
     return any(ZERO in (other.left.term, other.right.term) for other in chain)
 
 
@@ -305,11 +285,7 @@ def _is_stray(old: Term, new: Term, support: Support) -> bool:
         any(s.name == old.name and len(s.args) == len(old.args) for s in side.find("sym")) for side in sides
     ):
         return True
-    earlier = (
-        other
-        for other in support.page.links[max(link.number - 200, 0) : link.number]
-        if other.head is not link.head
-    )
+    earlier = (other for other in support.record.around(link, 200, 0) if other.head is not link.head)
     terms = (
         side.term for other in earlier if other.setting.theorem == 0 for side in (other.left, other.right)
     )
@@ -322,17 +298,14 @@ def _is_stray(old: Term, new: Term, support: Support) -> bool:
     return (
         not used
         and not (old.args and not new.args)
-        and (bool(old.args) or not support.traits.mentions(old.name, link.setting))
+        and (bool(old.args) or not support.record.traits.mentions(old.name, link.setting))
     )
 
 
 def _odd_row(failures: list[Trial], support: Support) -> Evidence | None:
     """The rows above and below agree with each other, and not with this one."""
     link = support.link
-    below = next(
-        (other for other in support.page.links[link.number + 1 : link.number + 5] if other.previous is link),
-        None,
-    )
+    below = support.record.next_in_chain(link)
     trial = next(
         (
             t
@@ -378,7 +351,9 @@ def _rewritten_terms(failures: list[Trial], support: Support) -> Evidence | None
     )
     trial = next((t for t in failures if t.outcome.is_firm and not t.claim.premise), None)
     return (
-        Evidence(trial) if trial and alike and is_plain and link.previous not in support.unsettled else None
+        Evidence(trial)
+        if trial and alike and is_plain and not support.record.is_unsettled(link.previous)
+        else None
     )
 
 
@@ -416,14 +391,14 @@ def _stands_alone(trial: Trial, support: Support) -> bool:
     if any(DECORATED.search(name) and not ("hat" in name and "expect" in claim.left.ops) for name in own):
         return False
     used = {origin.head for origin in claim.origins} | {link.head}
-    nearby = support.page.links[max(link.number - 60, 0) : link.number + 8]
+    nearby = support.record.around(link, 60, 8)
     return not any(_bears_on(other, own, support) for other in nearby if other.head not in used)
 
 
 def _bears_on(other: Link, own: frozenset[str], support: Support) -> bool:
     """Whether another relation might be about these unknowns, and so a premise that went unused."""
     left, right = other.left.term, other.right.term
-    if other.sign.text in (r"\in", r"\to") or other in support.identities:
+    if other.sign.text in (r"\in", r"\to") or other in support.record.identities:
         return False
     if left is None or right is None:
         return True

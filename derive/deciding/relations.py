@@ -81,7 +81,7 @@ def _relation(claim: Claim, instances: Instances) -> Outcome:
 
 
 def _subjects(claim: Claim) -> Iterator[list[Term]]:
-    """What a proportion may be in: what the prose says, what a probability is of, or the likeliest parameter."""
+    """What a proportion is in: what the prose says, what a probability is of, or a likely parameter."""
     free = claim.right.free
     if stated := [subject for subject in claim.hints.subjects if family(subject.name) in claim.right.kin]:
         yield stated

@@ -11,15 +11,14 @@ from derive.deciding.assumptions import Rescue
 from derive.deciding.claims import Claim, Hints, Trial, atoms, strangers
 from derive.deciding.compare import Outcome, Result
 from derive.deciding.memory import Constraint, Memory
+from derive.deciding.record import Record
 from derive.deciding.search import Search
 from derive.deciding.trials import test
 from derive.notation.tokens import spell
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import cues
-from derive.reading.page import Link, Page
-from derive.reading.traits import Traits
+from derive.reading.page import Link
 from derive.terms import tree
-from derive.terms.domains import Frame
 from derive.terms.tree import Term, letter
 from derive.worlds.problem import Purse
 
@@ -31,14 +30,8 @@ SIGNS_AS_WORDS = {r"\ne": "NEQ", r"\pm": "PLUSMINUS"}
 
 @dataclass
 class Support:
-    page: Page
-    traits: Traits
+    record: Record
     search: Search
-    standing: Frame  # what annotations have assumed so far
-    seed: int
-    identities: set[Link]  # earlier steps that hold with no premise
-    unsettled: set[Link]  # and those that are open or refuted
-    slipped: set[Link]  # and those that are refuted, or carry on from one that is
     unstated: list[tuple[Rescue, list[Rescue], Claim]] = field(default_factory=list)
     under_stated: list[Trial] = field(default_factory=list)  # failures under what the prose assumes
     gave_up: bool = False  # the work ran out while a stated assumption was being tried
@@ -78,18 +71,20 @@ class Support:
                 )
             )[:40]
         terms += [side for c in self.memory.constraints[-3:] for side in (c.left, c.right)]
-        frame = self.traits.frame(self.link.setting, terms, by_use)
+        frame = self.record.traits.frame(self.link.setting, terms, by_use)
         frame = replace(
-            frame, conditions=self.standing.conditions + self.conditions(), options=self.standing.options
+            frame,
+            conditions=self.record.standing.conditions + self.conditions(),
+            options=self.record.standing.options,
         )
         return Claim(
-            left, "=" if sign in DEFINING else sign, right, frame, self.hints(), self.seed, self.purse
+            left, "=" if sign in DEFINING else sign, right, frame, self.hints(), self.record.seed, self.purse
         )
 
     def conditions(self) -> tuple[Term, ...]:
         """Relations between symbols that the step's own sentence sets, such as `k <= n` or `i != j`."""
         found = []
-        setting, links = self.link.setting, self.page.links
+        setting, links = self.link.setting, self.record.page.links
         for other in links[max(self.link.number - 6, 0) : self.link.number + 6]:
             left, right, sign = other.left.term, other.right.term, other.sign.text
             beside = f"⟦{other.setting.number}⟧" in setting.sentence and other is not self.link
@@ -135,7 +130,7 @@ class Support:
         )
 
     def hints(self) -> Hints:
-        setting, settings = self.link.setting, self.page.settings
+        setting, settings = self.link.setting, self.record.page.settings
         subjects = cues.SUBJECT.findall(setting.sentence) or cues.SUBJECT.findall(setting.near)
         named = [
             s
@@ -145,7 +140,7 @@ class Support:
         ]
         limits = [
             other.left.term
-            for other in self.page.links[self.link.number : self.link.number + 8]
+            for other in self.record.page.links[self.link.number : self.link.number + 8]
             if other.setting is setting and other.sign.text == r"\to"
         ]
         return Hints(
@@ -243,7 +238,7 @@ class Support:
             if (
                 (constraint.sign == "=" or is_order)
                 and not in_chain
-                and constraint.origin not in self.identities
+                and constraint.origin not in self.record.identities
                 and ((recent and len(chosen) < 2) or theirs <= own)
                 and len(chosen) < 3
             ) and (recent or theirs):
@@ -259,7 +254,7 @@ class Support:
         if estimate.op != "sym":
             return
         found = 0
-        for earlier in reversed(self.page.links[max(self.link.number - 25, 0) : self.link.number]):
+        for earlier in reversed(self.record.page.links[max(self.link.number - 25, 0) : self.link.number]):
             head, value = earlier.head.term, earlier.right.term
             if (
                 not head
@@ -295,18 +290,18 @@ class Support:
         if rescue.assumption.domain == "positive" and all(map(self.is_parameter, rescue.subjects)):
             return True
         if rescue.subjects:
-            said = [self.traits.mentions(subject.name, setting) for subject in rescue.subjects]
+            said = [self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects]
             return all(
                 pattern.search(text or setting.near) or pattern.search(setting.sentence) for text in said
             )
         if "distinct indices" in rescue.assumption.options:
-            near = [self.page.settings[int(k)] for k in re.findall(r"⟦(\d+)⟧", setting.near)]
+            near = [self.record.page.settings[int(k)] for k in re.findall(r"⟦(\d+)⟧", setting.near)]
             return any(r"\ne" in spell(other.tokens) for other in near) or bool(
                 pattern.search(setting.sentence)
             )
-        start = self.page.prose.rfind("§", 0, setting.offset) + 1
+        start = self.record.page.prose.rfind("§", 0, setting.offset) + 1
         return bool(
-            pattern.search(self.page.prose[start : setting.offset + 200])
+            pattern.search(self.record.page.prose[start : setting.offset + 200])
             or (
                 self.memory.independent
                 and "independent" in " ".join(rescue.assumption.options)
@@ -350,7 +345,7 @@ class Support:
         setting = self.link.setting
         self.allow(0.4)
         for rescue, options, claim in self.unstated:
-            said = " ".join(self.traits.mentions(subject.name, setting) for subject in rescue.subjects)
+            said = " ".join(self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
             denied = assumptions.GENERAL.search(said) or (
                 not rescue.subjects and (options or assumptions.UNIVERSAL.search(setting.sentence))
             )

@@ -12,8 +12,8 @@ from derive.verdicts import Counterexample, Curve
 from derive.worlds import values
 from derive.worlds.evaluate import world_of
 from derive.worlds.problem import Problem
-from derive.worlds.values import UndefinedError
-from derive.worlds.world import World
+from derive.worlds.values import Ball, UndefinedError
+from derive.worlds.world import Index, World
 
 SHOWN_CELLS = 12
 CURVE_POINTS = 33
@@ -68,7 +68,7 @@ def instance(outcome: Outcome) -> Counterexample | None:
 
 def _values(world: World) -> dict[str, str]:
     shapes, problem = world.shapes, world.problem
-    cells = defaultdict(dict)
+    cells: dict[tuple[str, int], dict[Index, Ball]] = defaultdict(dict)
     for (key, index), value in (world.drawn | world.bound).items():
         cells[key, len(index)][index] = value
     shown: dict[str, str] = {}
@@ -80,7 +80,7 @@ def _values(world: World) -> dict[str, str]:
             shown[symbol.name] = "a random smooth function"
         elif symbol.name in problem.random:
             shown[symbol.name] = "a random variable with a few outcomes"
-        elif not symbol.args and cells.pop((key, len(axes)), None):
+        elif not symbol.args and cells.pop((key, len(axes)), {}):
             shown[latex(symbol)] = values.show(world.value(symbol))
     for symbol in shapes.symbols:
         key, axes = shapes.layout(symbol)
@@ -93,7 +93,9 @@ def _values(world: World) -> dict[str, str]:
         for index in sorted(index for index in found if all(isinstance(at, int) for at in index)):
             rows[index[: len(symbol.args)]].append(found[index])
         for index, row in list(rows.items())[:SHOWN_CELLS]:
-            shown[latex(sym(symbol.name, *map(num, index)))] = values.show(values.array(len(row), 1, row))
+            shown[latex(sym(symbol.name, *(num(str(at)) for at in index)))] = values.show(
+                values.array(len(row), 1, row)
+            )
     if "prob" in problem.ops:
         shown["p"] = "a random joint distribution"
     return shown
@@ -136,9 +138,7 @@ def curve(outcome: Outcome) -> Curve | None:
         except UndefinedError:
             continue
         if found and max(abs(found.left), abs(found.right)) < 1e12:
-            points.append(
-                (round(x, 6), *(float(f"{float(side.mid()):.6g}") for side in (found.left, found.right)))
-            )
+            points.append((round(x, 6), float(values.show(found.left)), float(values.show(found.right))))
     return Curve(latex(plain[0]), tuple(points)) if len(points) > 4 else None
 
 

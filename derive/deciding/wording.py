@@ -120,7 +120,7 @@ def _repair(link: Link, mend: Mend, unique: bool) -> Repair:
 
 
 def _changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, str]]:
-    """From the whole side inwards, each part that holds the change: old, new, its place, and its parent's kind."""
+    """From the side inwards, each part that holds the change: old, new, its place, its parent's kind."""
     place, parent = 0, ""
     while True:
         yield before, after, place, parent

@@ -9,8 +9,8 @@ from derive.implementations.causes import Sample, computes
 from derive.implementations.equations import Equation
 from derive.implementations.floats import Format
 from derive.implementations.results import InconclusiveError
+from derive.terms.axes import UNIT
 from derive.terms.printing import latex
-from derive.terms.shapes import UNIT
 from derive.terms.tree import EULER, Term
 
 OF_MATRICES = frozenset({"exp", "log", "ln", "sqrt"})  # each has a second meaning on a square matrix

@@ -35,10 +35,10 @@ class AnnotationError(Exception):
 @dataclass
 class Annotations:
     traits: list[Trait] = field(default_factory=list)
-    assumed: list[Link] = field(default_factory=list)  # relations, each placed at the formula that follows it
-    options: list[tuple[int, tuple[str, ...]]] = field(default_factory=list)
+    assumed: dict[int, list[Link]] = field(default_factory=dict)  # by the number of the formula that follows
+    options: dict[int, list[str]] = field(default_factory=dict)
     resets: list[int] = field(default_factory=list)
-    marks: dict[int, str] = field(default_factory=dict)  # by the number of the formula
+    marks: dict[int, str] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
 
@@ -84,14 +84,14 @@ def _read(note: Annotation, setting: Setting, page: Page, found: Annotations) ->
     elif name == "reset":
         found.resets.append(setting.number)
     elif name == "assume" and len(rest) == 1 and last in OPTIONS:
-        found.options.append((setting.number, OPTIONS[last]))
+        found.options.setdefault(setting.number, []).extend(OPTIONS[last])
     elif name == "declare" or (name == "assume" and len(rest) == 2 and last.replace("-", "").isalpha()):
         if len(rest) < 2:
             raise AnnotationError("write `declare SYMBOL DOMAIN SIZE...`, as in `declare X real n d`")
         found.traits += _declaration(rest[0], spell(rest[1]), rest[2:], setting, page)
     elif name == "assume":
         links = _relations([token for piece in rest for token in piece], setting, page)
-        found.assumed += links
+        found.assumed.setdefault(setting.number, []).extend(links)
         found.traits += [trait for link in links for trait in declared_by(link, strength=2)]
     else:
         raise _unknown("annotation", name, list(COMMANDS))

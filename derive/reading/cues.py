@@ -47,12 +47,15 @@ REBINDS = cue(
 )
 # The relation is put forward as a condition, a goal or a guess, and not as a consequence.
 SUPPOSES = cue(
-    r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf|requir|constrain|condition\b"
-    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish|(need|must|should)s?\b(?! (the|an?)\b)|seek|impos|when\b"
+    r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf|requir|constrain"
+    r"|condition\b"
+    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish"
+    r"|(need|must|should)s?\b(?! (the|an?)\b)|seek|impos|when\b"
     r"|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero"
 )
 DISOWNS = cue(
-    r"(common|classic|frequent|typical|is an?) (\w+ )?(mistake|error)\b|mistake (is )?to|fallacy|misconception|pitfall"
+    r"(common|classic|frequent|typical|is an?) (\w+ )?(mistake|error)\b|mistake (is )?to|fallacy"
+    r"|misconception|pitfall"
     r"|(is|are|be|s) (\w+ )?(false|wrong|incorrect|invalid|erroneous)\b(?! (posit|negat|alarm))"
     r"|not (true|hold|valid|correct|the case|right)|n't hold|counter-?example|disprove|contradiction|absurd"
     r"|true or false|(wrong|incorrect|erroneous|mistaken)ly (\w+ )?(assum|writ|conclud|think|believ|claim)"
@@ -63,7 +66,8 @@ MOMENT = re.compile(
 )
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
-    r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit|can be (\w+ )?(written|developed|expressed)|, such that"
+    r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit"
+    r"|can be (\w+ )?(written|developed|expressed)|, such that"
 )
 APPROXIMATES = cue(
     r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)"
@@ -83,6 +87,9 @@ SUBJECT = re.compile(
     r"(?:function of|depends? on|dependent on|dependence on|involv\w+|respect to|independent of|constant in"
     r"|proportional in|contain\w*)(?:\s+[\w-]+){0,3}?\s*⟦(\d+)⟧"
 )
+NEW_CLAUSE = re.compile(r"\b(?:then|so that|hence|thus|therefore|gives|yields|we get|we obtain)\b|⟧,")
+WHERE = cue(r"where\b|with\b|denot|defin")
+EXPLAINS = re.compile(r"\W*(?:Here|Where|where|In this|Note that)\b")
 THEOREM = re.compile(r"\*\*(?:Theorem|Lemma|Proposition|Corollary|Claim)\b")
 PROOF = re.compile(r"(?:\*\*?|_)Proof\b")
 CONDITION = re.compile(

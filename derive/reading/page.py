@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 from derive.documents.passages import Annotation, Document, Formula, Prose
 from derive.limits import LimitError
@@ -230,7 +231,7 @@ def _place(page: Page) -> None:
         setting.near = before + prose[start : after + NEAR_AFTER].partition("§")[0]
     theorems = [*cues.THEOREM.finditer(prose), None]
     offsets = [setting.offset for setting in page.settings]
-    for number, (theorem, following) in enumerate(zip(theorems, theorems[1:], strict=False), 1):
+    for number, (theorem, following) in enumerate(pairwise(theorems), 1):
         end = following.start() if following else len(prose)
         if not theorem or not (proof := cues.PROOF.search(prose, theorem.end(), end)):
             continue

@@ -34,7 +34,7 @@ def is_quantity(term: Term) -> bool:
 
 
 def is_name(term: Term) -> bool:
-    """Whether an equation with this on its left may be a definition. f(x) may, and f(x + h) and f'(x) may not."""
+    """Whether an equation with this on its left may define it: f(x), but not f(x + h) or f'(x)."""
     is_plain_call = (
         term.op == "call" and not term.name and all(arg.op not in ("add", "mul", "neg") for arg in term.args)
     )
@@ -149,7 +149,8 @@ def _is_parameter(term: Term, body: Term) -> bool:
 
 
 def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings) -> Term | None:
-    body, values = rule.body, {}
+    body = rule.body
+    values: Bindings = {}
     for parameter, argument in pairs:
         attempt = dict(found)
         if match(parameter, argument, rule.indices, attempt) or parameter.op == argument.op == "set":

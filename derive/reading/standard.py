@@ -1,4 +1,4 @@
-"""What the standard names mean, where a page does not say. Each meaning is written in LaTeX and read like a page."""
+"""What standard names mean where a page does not say, written in LaTeX and read like a page."""
 
 from dataclasses import dataclass
 from functools import cache

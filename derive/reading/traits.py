@@ -1,4 +1,4 @@
-"""What a page declares about its symbols, in formulas and in prose, and the frame that this gives each step."""
+"""What a page declares about its symbols, in formulas and prose, and the frame this gives a step."""
 
 import math
 import re
@@ -160,6 +160,8 @@ def _narrowed(known: Domain | None, new: Domain, strength: int) -> Domain:
     ):
         return known
     low, high = max(known.low, new.low), min(known.high, new.high)
+    if strength == 2 and low >= high:  # a contradiction, which is reported where the assumption is taken in
+        return known
     return (
         Domain("interval", low, high)
         if new.kind in ("interval", "real") and low < high and (low, high) != (-math.inf, math.inf)
@@ -204,9 +206,11 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
     ):
         lower, upper = (left, right) if sign in ("<", r"\le") else (right, left)
         for subject, bound, is_low in ((upper, number(lower), True), (lower, number(upper), False)):
-            for symbol in symbols_of(subject) if bound is not None and subject.op != "call" else ():
-                limits = (bound, math.inf) if is_low else (-math.inf, bound)
-                yield Trait(symbol, setting, domain=Domain("interval", *limits), strength=strength)  # type: ignore[arg-type]
+            if bound is not None and subject.op != "call":
+                domain = Domain("interval", low=bound) if is_low else Domain("interval", high=bound)
+                yield from (
+                    Trait(symbol, setting, None, domain, "", strength) for symbol in symbols_of(subject)
+                )
     elif sign == r"\succeq" and integer(right) == 0 and left.op == "sym":
         yield Trait(left, setting, (None, None), DOMAINS["spd"], strength=strength)
     elif sign == r"\sim":
@@ -255,9 +259,8 @@ def _membership(written: str, collection: Term | None) -> tuple[Dimensions | Non
         return dimensions, DOMAINS["sign"]
     if collection.op == "set" and collection.args and all(integer(m) is not None for m in collection.args):
         members = tuple(sorted({integer(member) or 0 for member in collection.args}))
-        return dimensions, Domain(
-            {(0, 1): "binary", (-1, 1): "sign"}.get(members, "members"), members=members
-        )  # type: ignore[call-overload]
+        usual = (domain for domain in DOMAINS.values() if domain.members == members)
+        return dimensions, next(usual, Domain("listed", members=members))
     if collection.op == "list" and len(collection.args) == 2:
         low, high = map(number, collection.args)
         return dimensions, Domain(

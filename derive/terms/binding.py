@@ -8,7 +8,7 @@ Bindings = dict[str, Term]
 
 
 def is_part(name: str, whole: str) -> bool:
-    """Whether an indexed `name` may be part of `whole`: w_i of **w**, or a_{ij} and the row **a**_i of **A**."""
+    """Whether an indexed name may be part of a whole: w_i of **w**, a_{ij} or the row **a**_i of **A**."""
     if name == whole:
         return True
     return is_bold(whole) and (

@@ -148,7 +148,7 @@ class Shapes(Axes):
                 axes.reverse()
             domain = self.frame.domains.get(stem(name))
             if rank == 2 and domain and domain.kind in SQUARE:
-                self.join(*axes, firmly=False)
+                self.join(axes[0], axes[1], firmly=False)
             self.layouts[symbol] = (key, tuple(axes))
         return self.layouts[symbol]
 

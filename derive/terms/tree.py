@@ -21,6 +21,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import ClassVar
 from weakref import WeakValueDictionary
 
 BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
@@ -30,7 +31,7 @@ SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written 
 class Term:
     __slots__ = ("__weakref__", "args", "free", "kin", "name", "op", "ops", "size")
     __match_args__ = ("op", "args", "name")
-    _known: WeakValueDictionary[tuple[str, tuple[Term, ...], str], Term] = WeakValueDictionary()
+    _known: ClassVar[WeakValueDictionary[tuple[str, tuple[Term, ...], str], Term]] = WeakValueDictionary()
 
     op: str
     args: tuple[Term, ...]

@@ -6,8 +6,8 @@ product and Bayes rules for every subset at once, and makes nothing independent 
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from itertools import product as grid
-from typing import NamedTuple
 
 from flint import arb
 
@@ -22,7 +22,8 @@ POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
 LARGEST_SUPPORT = 300
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     """That one variable takes one value."""
 
     label: str
@@ -146,7 +147,7 @@ def _outcomes(events: tuple[Term, ...], world: World) -> Iterator[tuple[str, Ind
             if first is None or last is None or last - first > LARGEST_SUPPORT:
                 raise UndefinedError("a limit of a list is not a small whole number")
             with world.varied(event.args[1]) as assign:
-                found = []
+                found: list[tuple[str, Index, Value]] = []
                 for at in range(first, last + 1):
                     assign(arb(at))
                     found += _outcomes(event.args[:1], world)
@@ -182,9 +183,9 @@ def probability(term: Term, world: World) -> Value:
 def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
     distinct: dict[tuple[str, Index], Outcome] = {}
     for outcome in outcomes:
-        known = distinct.setdefault(outcome[:2], outcome)
+        known = distinct.setdefault((outcome.label, outcome.index), outcome)
         if outcome.label and not values.largest(values.minus(known.value, outcome.value)) < 1e-40:
-            distinct[outcome.label + "'", outcome.index] = outcome._replace(label=outcome.label + "'")
+            distinct[outcome.label + "'", outcome.index] = replace(outcome, label=outcome.label + "'")
     outcomes = list(distinct.values())
     options = world.frame.options
     if "independent" in options and "conditionally independent" not in options:

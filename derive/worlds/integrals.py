@@ -1,10 +1,11 @@
 """Integrals. Bare quadrature lies, so known kernels come first and the rest must converge to be believed."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import combinations_with_replacement
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from derive.terms.tree import BLANK, Term, family
 from derive.worlds import chance, values
@@ -15,6 +16,11 @@ Integrand = Callable[[Value], Value]
 LEVELS = 6  # halvings of the step of the tanh-sinh rule
 INFINITY = arb.pos_inf()
 CLOSE = 1e-22
+
+
+class _NoKernelError(UndefinedError):
+    def __init__(self) -> None:
+        super().__init__("the integrand is no Gaussian, Gamma, Beta or Dirichlet kernel")
 
 
 def integral(term: Term, world: World) -> Value:
@@ -76,20 +82,11 @@ def _between(f: Integrand, a: Ball, b: Ball) -> Value:
         raise UndefinedError("a limit of an integral is not a number")
     if b < a:
         return -_between(f, b, a)
-    kernel: Callable[[Integrand], Ball] | None = None
-    if not a.is_finite() and not b.is_finite():
-        kernel = lambda g: _gaussian(g, 1)  # noqa: E731
-    elif a.is_zero() and (b == 1 or not b.is_finite()):
-        kernel = _beta if b.is_finite() else _gamma
-    try:
-        if kernel:
-            return kernel(f)
-    except BeyondError:
-        raise
-    except DivergenceError:
-        raise
-    except UndefinedError:
-        pass
+    with suppress(_NoKernelError):
+        if not a.is_finite() and not b.is_finite():
+            return _gaussian(f, 1)
+        if a.is_zero() and (b == 1 or not b.is_finite()):
+            return _beta(f) if b.is_finite() else _gamma(f)
     if a < 0 < b:  # kinks are nearly always at zero
         return values.plus(_quadrature(f, a, ZERO), _quadrature(f, ZERO, b))
     return _quadrature(f, a, b)
@@ -101,18 +98,18 @@ def _fit(
     """The sign of f and the weights for which log |f| is a sum of the features, with two points to spare."""
     heights = [f(point) for point in points]
     if any(map(values.is_array, heights)) or not (all(h > 0 for h in heights) or all(h < 0 for h in heights)):
-        raise UndefinedError("the integrand is no known kernel")
+        raise _NoKernelError
     logs, rows = [abs(height).log() for height in heights], [features(point) for point in points]
     size = len(points) - 2
     try:
         weights = arb_mat(rows[:size]).solve(arb_mat(size, 1, logs[:size])).entries()
     except ZeroDivisionError as error:
-        raise UndefinedError("the integrand is no known kernel") from error
+        raise _NoKernelError from error
     for row, log in zip(rows[size:], logs[size:], strict=True):
         if not abs(sum((w * x for w, x in zip(weights, row, strict=True)), ZERO) - log) < CLOSE * (
             1 + abs(log)
         ):
-            raise UndefinedError("the integrand is no known kernel")
+            raise _NoKernelError
     return (1 if heights[0] > 0 else -1), weights
 
 
@@ -167,7 +164,7 @@ def _dirichlet(f: Integrand, size: int) -> Ball:
 
 
 @cache
-def _nodes(level: int, bounded: bool) -> list[list[tuple[Ball, Ball]]]:
+def _nodes(level: int, bounded: bool, _bits: int) -> list[list[tuple[Ball, Ball]]]:
     """The new nodes and weights of one level, outwards in each direction: on (0, 1), or on (0, infinity)."""
     steps = range(1, 5 << level, 2) if level else range(5)
     sides = []
@@ -202,7 +199,7 @@ def _quadrature(f: Integrand, a: Ball, b: Ball) -> Value:
             raise UndefinedError("the integrand is not seen to vanish at an end")
 
     for level in range(LEVELS + 1):
-        for nodes in _nodes(level, bounded):
+        for nodes in _nodes(level, bounded, ctx.prec):
             for piece in pieces(nodes):
                 total, mass = values.plus(total, piece), mass + values.largest(piece)
         better = total / (1 << level)

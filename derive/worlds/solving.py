@@ -1,5 +1,7 @@
 """Move a world until an equation holds in it."""
 
+from itertools import pairwise
+
 from flint import arb, arb_mat
 
 from derive.terms.tree import Term
@@ -51,7 +53,7 @@ def _at(gap: Term, cells: list[Cell], point: list[Ball], world: World) -> list[B
 
 def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, rounds: int) -> bool:
     """Gauss-Newton with the shortest step, which lands at once where the unknown enters affinely."""
-    first = last = None
+    first, last = None, arb.pos_inf()
     for remaining in range(rounds, -1, -1):
         residual = _at(gap, cells, point, world)
         if residual is None or max(map(abs, point)) > 1e6:
@@ -87,7 +89,7 @@ def _brackets(gap: Term, cell: Cell, world: World) -> list[Ball]:
         return float(found[0]) if found else None
 
     heights = [(x, y) for x in sorted(GRID) if (y := height(x)) is not None]
-    changes = [(a, b, ya) for (a, ya), (b, yb) in zip(heights, heights[1:], strict=False) if ya * yb <= 0]
+    changes = [(a, b, ya) for (a, ya), (b, yb) in pairwise(heights) if ya * yb <= 0]
     changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) if world.number % 2 else -abs(change[0])))
     found = []
     for a, b, sign in changes[:2]:

@@ -47,7 +47,7 @@ def shape(value: Value) -> tuple[int, int]:
 
 
 def entries(value: Value) -> list[Ball]:
-    return value.entries() if is_array(value) else [value]  # type: ignore[no-any-return]
+    return value.entries() if is_array(value) else [value]
 
 
 def array(rows: int, columns: int, cells: Sequence[Ball]) -> Value:

@@ -1,0 +1,47 @@
+"""What is known at one point of a page: its statements so far, and how each step fared."""
+
+from dataclasses import dataclass, field
+
+from derive.deciding.assumptions import CONDITIONALLY
+from derive.deciding.memory import Memory
+from derive.notation.tokens import spell
+from derive.reading.page import Link, Page
+from derive.reading.traits import Traits
+from derive.terms.domains import Frame
+from derive.verdicts import Verdict
+
+
+@dataclass
+class Record:
+    page: Page
+    traits: Traits
+    seed: int
+    memory: Memory = field(init=False)
+    standing: Frame = field(init=False)  # what annotations have assumed
+    verdicts: dict[Link, Verdict] = field(default_factory=dict)
+    identities: set[Link] = field(default_factory=set)  # steps that hold with no premise
+    slipped: set[Link] = field(default_factory=set)  # steps that are refuted, or carry on from one that is
+    used_early: set[Link] = field(default_factory=set)  # definitions that an earlier step has relied on
+
+    def __post_init__(self) -> None:
+        # "i.i.d." is often written over a tilde, and not in the prose.
+        laws = (link.setting.formula.tokens for link in self.page.links if link.sign.text == r"\sim")
+        self.independent = bool(CONDITIONALLY.search(" ".join([self.page.prose, *map(spell, laws)])))
+        self.reset()
+
+    def reset(self) -> None:
+        self.memory, self.standing = self.blank_memory(), Frame()
+
+    def blank_memory(self) -> Memory:
+        return Memory(self.page.lexicon, self.independent)
+
+    def is_unsettled(self, link: Link | None) -> bool:
+        return link is not None and self.verdicts.get(link) in (Verdict.OPEN, Verdict.REFUTED)
+
+    def around(self, link: Link, before: int, after: int) -> list[Link]:
+        """The other links that stand within so many places of this one."""
+        links = self.page.links[max(link.number - before, 0) : link.number + after + 1]
+        return [other for other in links if other is not link]
+
+    def next_in_chain(self, link: Link) -> Link | None:
+        return next((other for other in self.around(link, 0, 4) if other.previous is link), None)
