@@ -33,16 +33,22 @@ class Source:
         return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
 
 
+def with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path) -> str:
     """A file's text, with every kind of line end as a newline and no byte-order mark."""
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)  # a pipe or a device does not know its size
+        if len(data) > limits.FILE_BYTES:
             raise SourceError(f"larger than the limit of {limits.FILE_BYTES:,} bytes")
-        text = path.read_text(encoding="utf-8-sig")
+        text = data.decode("utf-8-sig")
     except OSError as error:
         raise SourceError((error.strerror or "cannot be read").lower()) from error
     except UnicodeDecodeError as error:
         raise SourceError(f"not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     if "\0" in text:
         raise SourceError("not UTF-8 text (it holds a zero byte); save it as UTF-8")
-    return text
+    return with_newlines(text)

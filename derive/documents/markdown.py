@@ -1,75 +1,124 @@
 """Find the math in Markdown."""
 
 import re
-from functools import cache
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
-from derive.documents.passages import Annotation, Formula, Passage, Prose
+from derive.documents.fences import FENCE_END, FENCE_START, without_code
+from derive.documents.passages import NEVER_CLOSED, Document, Formula, Prose
+from derive.documents.searching import Search, with_plain_spaces
 from derive.limits import LimitError
 from derive.notation.macros import Macros
-from derive.notation.tokens import tokenize
+from derive.notation.tokens import UnreadError, tokenize
 from derive.notation.vocabulary import ALIGNMENTS
 from derive.source import Source
 
-WITHIN_PARAGRAPH = r"(?:(?!\n[ \t>]*\n)[\s\S])"
-MARKS = re.compile(
-    rf"""
-      <!--\s*derive:(?P<annotation>[\s\S]*?)-->
-    | (?P<hidden><!--[\s\S]*?(?:-->|\Z) | <(?P<tag>pre|code|script|style)\b[\s\S]*?(?:</(?P=tag)>|\Z))
-    | \{{math\}}`(?P<role>[^`]+)` | \$`(?P<quoted>[^`]+)`\$
-    | (?P<code>(?P<ticks>`+){WITHIN_PARAGRAPH}{{1,2000}}?(?P=ticks))
-    | \\\$
-    | \x01(?P<fenced>[^\x02]*)\x02
-    | \$\$(?P<display>(?:(?!\n\#+\ )[\s\S]){{0,60000}}?)\$\$
-    | \\\\?\[(?P<bracketed>{WITHIN_PARAGRAPH}{{1,60000}}?)\\\\?\]
-    | \\\\?\((?P<parenthesised>{WITHIN_PARAGRAPH}{{1,5000}}?)\\\\?\)
-    | (?P<bare>\\begin\{{(?P<name>(?:{"|".join(sorted(ALIGNMENTS))})\*?)\}}[\s\S]{{0,60000}}?\\end\{{(?P=name)\}})
-    | (?P<unclosed>(?:\$\$|\\begin\{{(?:{"|".join(sorted(ALIGNMENTS))})\*?\}}){WITHIN_PARAGRAPH}*)
-    | \$(?P<inline>(?:\\text\{{[^{{}}]*\}}|\\[\s\S]|(?!\n[ \t>]*\n)[^$\\]){{1,5000}}+)\$
+OPENER = re.compile(
+    rf"""(?=[<{{$`\\{FENCE_START}]) (?:
+      (?P<annotation><!--\s*derive:) | (?P<comment><!--) | <(?P<tag>pre|code|script|style)\b
+    | (?P<role>\{{math\}}`) | (?P<quoted>\$`(?=[^`]+`\$)) | (?P<code>`+) | (?P<escaped>\\\$)
+    | (?P<fenced>{FENCE_START}) | (?P<display>\$\$) | (?P<bracketed>\\\\?\[) | (?P<parenthesised>\\\\?\()
+    | \\begin\{{(?P<environment>(?:{"|".join(sorted(ALIGNMENTS))})\*?)\}} | (?P<inline>\$) )
     """,
     re.VERBOSE,
 )
-DISPLAYS = ("fenced", "display", "bracketed", "bare", "unclosed")
-INLINES = ("role", "quoted", "parenthesised", "inline")
-# Fences whose contents are more Markdown, in MyST.
-DIRECTIVE = re.compile(r"\{(?!code|literal|eval-rst|raw|mermaid|tikz|r\b|python|julia|bash)[\w:-]+\}")
+BLANK_LINE = r"\n[ \t>]*\n"
+# A display may hold blank lines, but no heading, and no new paragraph that is prose or opens a display.
+PAST_DISPLAY = (
+    rf"\n#+ |{BLANK_LINE}[ \t>]*+"
+    r"(?:[A-Z][a-z]+[,.:]?\s+(?:[A-Za-z]{2}|\$)|[a-z]{2,} [a-z]{2,}|\$\$[ \t]*+\n?[^\n$=]*+=)"
+)
+# For each kind of opener: what closes it, and what it cannot reach past.
+ENDS = {
+    "annotation": ("-->", r"\Z"),
+    "comment": ("-->", r"\Z"),
+    "tag": ("</%s>", r"\Z"),
+    "code": ("(?<!`)%s(?!`)", BLANK_LINE),
+    "role": ("`", BLANK_LINE),
+    "quoted": (r"`\$", r"\Z"),
+    "fenced": (FENCE_END, r"\Z"),
+    "display": (r"\$\$", PAST_DISPLAY),
+    "bracketed": (r"\\\\?\]", BLANK_LINE),
+    "parenthesised": (r"\\\\?\)", BLANK_LINE),
+    "environment": (r"\\end\{%s\}", PAST_DISPLAY),
+}
+INLINE = re.compile(rf"(?:\\text\{{[^{{}}]*+\}}|\\[\s\S]|(?!{BLANK_LINE})[^$\\])*+")
+DISPLAYS = ("fenced", "display", "bracketed", "environment")
+HIDDEN = ("comment", "tag", "code", "escaped")
+LONGEST_TICKS = 8  # each length of a run of backticks costs one search of the page
+NEARBY = 200  # characters on each side of a formula that show whether it stands within a line
 
 
-def read_markdown(source: Source, macros: Macros) -> list[Passage]:
-    text = _without_code(source.text)
-    passages: list[Passage] = []
-    done = at = 0
-    while mark := MARKS.search(text, at):
-        at = mark.end()
-        kind = next((name for name in (*DISPLAYS, *INLINES) if mark[name] is not None), None)
-        if kind == "inline" and _is_money(mark[kind], text[at : at + 1]):
-            at = mark.start() + 1
-            continue
-        passages.append(Prose(_words(text[done : mark.start()])))
-        done = at
-        if mark["annotation"] is not None:
-            passages.append(
-                Annotation(source, mark.start(), macros.expand(tokenize(text, *mark.span("annotation"))))
-            )
-        elif kind:
-            passages.append(_formula(source, mark, kind, macros))
-    return [*passages, Prose(_words(text[done:]))]
+class Piece(NamedTuple):
+    """Something in a page that is not prose."""
+
+    kind: str  # a group of `OPENER`
+    start: int
+    end: int
+    inside: tuple[int, int]  # without its delimiters
+    closed: bool = True
 
 
-def _formula(source: Source, mark: re.Match[str], kind: str, macros: Macros) -> Formula:
-    text = mark.string
+def read_markdown(source: Source, document: Document, macros: Macros) -> None:
+    text = with_plain_spaces(without_code(source.text))
+    done = 0
+    for piece in _pieces(text):
+        document.passages.append(Prose(_words(text[done : piece.start])))
+        done = piece.end
+        if piece.kind == "annotation":
+            document.annotate(source, piece.start, tokenize(text, *piece.inside), macros)
+        elif piece.kind not in HIDDEN:
+            document.passages.append(_formula(source, text, piece, macros))
+    document.passages.append(Prose(_words(text[done:])))
+
+
+def _pieces(text: str) -> Iterator[Piece]:
+    search = Search(text)
+    at = dollarless = 0  # before `dollarless`, a `$` is known to have no partner
+    while opener := OPENER.search(text, at):
+        at, piece = opener.end(), None
+        if opener.lastgroup != "inline":
+            piece = _delimited(opener, search)
+        elif at > dollarless and (inside := INLINE.match(text, at)):
+            end = inside.end()
+            if not text.startswith("$", end):
+                dollarless = end
+            elif not _is_money(inside[0], text[end + 1 : end + 2]):
+                piece = Piece("inline", opener.start(), end + 1, inside.span())
+        if piece:
+            at = piece.end
+            yield piece
+
+
+def _delimited(opener: re.Match[str], search: Search) -> Piece | None:
+    """What this opens. Without its closer it is plain text, unless it can only be math."""
+    kind, (start, after) = opener.lastgroup or "", opener.span()
+    if kind == "escaped":
+        return Piece(kind, start, after, (after, after))
+    if kind == "code" and after - start > LONGEST_TICKS:
+        return None
+    pattern, bound = ENDS[kind]
+    closer = search.match(pattern.replace("%s", re.escape(opener[kind])), after)
+    inside = start if kind == "environment" else after  # an environment's name is part of its formula
+    if closer and closer.start() <= search.start(bound, after):
+        return Piece(kind, start, closer.end(), (inside, closer.end() if inside == start else closer.start()))
+    if kind in ("display", "environment"):
+        end = search.start(BLANK_LINE, after)
+        return Piece(kind, start, end, (inside, end), closed=False)
+    return None
+
+
+def _formula(source: Source, text: str, piece: Piece, macros: Macros) -> Formula:
+    before = text[max(piece.start - NEARBY, 0) : piece.start].rpartition("\n")[2]
+    after = text[piece.end : piece.end + NEARBY].partition("\n")[0]
     # kramdown writes inline math with $$ too.
-    before = text[max(text.rfind("\n", 0, mark.start()) + 1, mark.start() - 200) : mark.start()]
-    after = text[mark.end() : mark.end() + 200].partition("\n")[0]
-    in_line = kind == "display" and re.search(r"\w", before) and re.search(r"\w", after)
-    tokens = tokenize(text, *mark.span(kind))
-    trouble = "the formula is never closed" if kind == "unclosed" else ""
+    in_line = piece.kind == "display" and re.search(r"\w", before) and re.search(r"\w", after)
+    tokens, trouble = tokenize(text, *piece.inside), "" if piece.closed else NEVER_CLOSED
     try:
         tokens = macros.expand(tokens)
-    except LimitError as error:
+    except (LimitError, UnreadError) as error:
         trouble = str(error)
-    return Formula(source, *mark.span(), tokens, kind in DISPLAYS and not in_line, trouble)
+    return Formula(source, piece.start, piece.end, tokens, piece.kind in DISPLAYS and not in_line, trouble)
 
 
 def _is_money(inside: str, following: str) -> bool:
@@ -80,40 +129,3 @@ def _is_money(inside: str, following: str) -> bool:
 
 def _words(text: str) -> str:
     return re.sub(r"\]\([^()\s]*\)|\[|:\w+:$", "", text)
-
-
-@cache
-def _blocks() -> MarkdownIt:
-    return MarkdownIt("commonmark").disable(["inline", "html_block", "lheading", "reference"])
-
-
-def _without_code(text: str) -> str:
-    """The text with code, front matter and quotation marks blanked. Every offset stays where it was."""
-    if front := re.match(r"---[ \t]*\n[\s\S]*?\n---[ \t]*\n", text):
-        text = re.sub(r"[^\n]", " ", front[0]) + text[front.end() :]
-    lines = re.sub("[\x01\x02]", " ", text).split("\n")
-    has_admonitions = re.search(r"^\s*(!!!|\?\?\?|===) ", text, re.MULTILINE)
-    for block in _blocks().parse(text):
-        first, last = block.map or (0, 0)
-        info = block.info.strip()
-        if block.type == "blockquote_open":
-            lines[first:last] = [re.sub(r"^ {0,3}>", _blank, line) for line in lines[first:last]]
-        elif block.type == "fence" and (info in ("math", "{math}") or DIRECTIVE.match(info)):
-            closed = lines[last - 1].strip().startswith(block.markup) and last - 1 > first
-            inner = "\n".join(lines[first + 1 : last - closed])
-            lines[first] = " " * len(lines[first])
-            if inner:
-                inner = re.sub(r"(?m)^\s*:[\w-]+:.*$", _blank, inner)
-                lines[first + 1 : last - closed] = _without_code(inner).split("\n")
-            if closed:
-                lines[last - 1] = " " * len(lines[last - 1])
-            if info in ("math", "{math}") and closed:
-                lines[first], lines[last - 1] = "\x01" + lines[first][1:], lines[last - 1][1:] + "\x02"
-        elif block.type == "fence" or (block.type == "code_block" and not has_admonitions):
-            if block.type == "fence" or not re.search(r"\$\$|\\[a-zA-Z]{2}|&=", block.content):
-                lines[first:last] = [" " * len(line) for line in lines[first:last]]
-    return "\n".join(lines)
-
-
-def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0])

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from derive.notation.tokens import Token
+from derive.limits import LimitError
+from derive.notation.macros import Macros
+from derive.notation.tokens import Token, UnreadError
 from derive.source import Source
 from derive.verdicts import Fault
 
@@ -31,6 +33,7 @@ class Annotation:
     tokens: list[Token]  # what follows "derive:"
 
 
+NEVER_CLOSED = "the formula is never closed"
 Passage = Prose | Formula | Annotation
 
 
@@ -38,3 +41,15 @@ Passage = Prose | Formula | Annotation
 class Document:
     passages: list[Passage] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+
+    def annotate(self, source: Source, start: int, tokens: list[Token], macros: Macros) -> None:
+        try:
+            self.passages.append(Annotation(source, start, macros.expand(tokens)))
+        except (LimitError, UnreadError) as error:
+            self.fault(source, start, str(error))
+
+    def fault(self, source: Source, offset: int, message: str) -> None:
+        """Note a fault, unless it only repeats the last, as those past a limit do."""
+        if not (self.faults and self.faults[-1].message.endswith(f": {message}")):
+            cell = f"cell {source.cell}, " if source.cell else ""
+            self.faults.append(Fault(source.name, f"{cell}line {source.position(offset)[0]}: {message}"))

@@ -93,9 +93,14 @@ def project_of(folder: Path) -> Project:
 
 def _configured(root: Path) -> Project:
     try:
-        table = tomllib.loads(read_text(root / "pyproject.toml")).get("tool", {}).get("derive", {})
+        tools = tomllib.loads(read_text(root / "pyproject.toml")).get("tool")
     except (SourceError, tomllib.TOMLDecodeError) as error:
         raise SourceError(f"its pyproject.toml cannot be used: {error}") from error
+    table = tools.get("derive", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise SourceError(
+            "`tool.derive` in pyproject.toml must be a table: write `[tool.derive]` above its settings"
+        )
     for key, value in table.items():
         if key not in SETTINGS:
             nearest = get_close_matches(key, SETTINGS, 1, 0)[0]

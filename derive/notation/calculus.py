@@ -1,16 +1,16 @@
-"""Operators that bind a variable: sums, products, integrals, limits, extremes and derivatives."""
+"""Operators that bind a variable: sums, products, integrals, limits and extremes."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from derive.notation import ellipses, names
+from derive.notation import calls, ellipses, names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import outermost, split, texts, unbraced
+from derive.notation.cursor import joint, outermost, split, texts, unbraced
+from derive.notation.derivatives import DIFFERENTIALS
 from derive.notation.tidy import is_name
 from derive.notation.tokens import MalformedError, Token, spell
-from derive.terms.binding import fresh, replace, substitute
-from derive.terms.tree import BLANK, ONE, ZERO, Term, add, integer, letter, mul, sub, sym
+from derive.terms.tree import BLANK, ONE, ZERO, Term, add, mul, sub, sym
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -18,18 +18,13 @@ if TYPE_CHECKING:
 INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
 EXTREMES = {rf"\mathrm{{{alias}}}": name for alias, name in words.EXTREMES.items()}
 OPERATORS = frozenset({r"\sum", r"\prod", r"\mathrm{lim}", r"\nabla", r"\partial", *INTEGRALS, *EXTREMES})
-DIFFERENTIALS = ("d", r"\mathrm{d}", r"\partial")
 Range = tuple[Term, Term, Term]  # variable, low, high
 
 
 def operator(p: Parser) -> Term:
     text = p.peek()
-    if text in DIFFERENTIALS:
-        return _slash_derivative(p)
     token = p.next()
     below, above = p.scripts()
-    if text == r"\nabla":
-        return _gradient(p, below, above)
     if text in INTEGRALS:
         return _integral(p, INTEGRALS[text], below, above)
     if p.at_end() and p.peek() not in ("-", "+"):
@@ -46,7 +41,8 @@ def operator(p: Parser) -> Term:
 def _series(p: Parser, op: str, below: list[Token], above: list[Token]) -> Term:
     if below:
         ranges, conditions = _ranges(p, below, above)
-        body = _reach(p, op, {variable.name for variable, _, _ in ranges})
+        reach = _sum_reach if op == "sum" else _product_reach
+        body = reach(p, {variable.name for variable, _, _ in ranges})
     else:
         body = p.summand()
         indices = [i for s in body.find("sym") for i in s.args if i.op == "sym" and i.name in body.free]
@@ -54,27 +50,29 @@ def _series(p: Parser, op: str, below: list[Token], above: list[Token]) -> Term:
             raise p.unread("the sum does not say what it runs over")
         ranges, conditions = [(indices[0], BLANK, BLANK)], []
     if conditions:
-        condition = conditions[0] if len(conditions) == 1 else Term("and", tuple(conditions))
-        body = Term("cases", (body, condition, ZERO if op == "sum" else ONE, BLANK))
+        body = Term("cases", (body, joint(conditions), ZERO if op == "sum" else ONE, BLANK))
     for limits in reversed(ranges):
-        body = Term(op, (body, *limits))
+        body = p.bounded(Term(op, (body, *limits)))
     return body
 
 
-def _reach(p: Parser, op: str, indices: set[str]) -> Term:
-    """A sum or product reaches as far as its index is used."""
-    if op == "prod":
-        start, ends = p.at, []
-        factors = [p.factor()]
-        while True:
-            ends.append((p.at, factors))
-            if p.at_end():
-                break
-            factors = p.extend(factors)
-        using = [end for end in ends if end[1][-1].free & indices]
-        cut = using[-1] if using else ends[-1]
-        p.at, factors = ends[-1] if cut is not ends[-1] and p.reading.flipped("reach of a product") else cut
-        return p.mark(mul(*ellipses.fill(factors, "prod")), start)
+def _product_reach(p: Parser, indices: set[str]) -> Term:
+    """A product reaches as far as its index is used."""
+    start, factors = p.at, [p.factor()]
+    cut: tuple[int, list[Term]] | None = None
+    while True:
+        if factors[-1].free & indices:
+            cut = p.at, list(factors)
+        if p.at_end():
+            break
+        p.extend(factors)
+    if cut and cut[0] < p.at and not p.reading.flipped("reach of a product"):
+        p.at, factors = cut
+    return p.mark(mul(*ellipses.fill(factors, "prod")), start)
+
+
+def _sum_reach(p: Parser, indices: set[str]) -> Term:
+    """So does a sum, or a limit."""
     terms, ends_at = [p.summand()], [p.at]
     while p.peek() in ("+", "-") and p.peek(1) not in ("", r"\dots"):
         terms.append(p.summand())
@@ -94,7 +92,8 @@ def _ranges(p: Parser, below: list[Token], above: list[Token]) -> tuple[list[Ran
     below = [token for token in unbraced(below) if token.text != r"\forall"]
     pieces = split(below, (",", ":", ";"))
     if r"\dots" in texts(below) and outermost(pieces[0], ["="]):  # i = 1, ..., n
-        return [(p.term(split(pieces[0], "=")[0]), p.term(split(pieces[0], "=")[1]), p.term(pieces[-1]))], []
+        variable, first, *_ = split(pieces[0], "=")
+        return [(p.term(variable), p.term(first), p.term(pieces[-1]))], []
     waiting: list[Term] = []  # the i of `i, j = 1`
     for piece in pieces:
         term = p.term(piece)
@@ -108,6 +107,8 @@ def _ranges(p: Parser, below: list[Token], above: list[Token]) -> tuple[list[Ran
             low, high = links[0].args[0], links[-1].args[1]
             ranges += [(link.args[0], low, high) for link in links[1:]]
             conditions += [link for link in links if link.name == "<" or link in links[1:-1]]
+        elif len(links) > 1:
+            raise p.unread("the range of this operator is not understood")
         elif term.args[0] in known and not (waiting and term.name in ("=", r"\in")):
             conditions.append(term)
         else:
@@ -129,8 +130,9 @@ def _range(p: Parser, link: Term, top: Term, only_condition: bool) -> tuple[list
             return [(left, right, top) if top is not BLANK else (left, BLANK, BLANK)], []
         if link.name in ("=", r"\in"):
             run = right.args[0] if right.op == "set" and len(right.args) == 1 else BLANK
-            whole = run.op == "each" and run.args[0] is run.args[1]
-            return [(left, *run.args[2:]) if whole else (left, right, BLANK)], []  # type: ignore[list-item]
+            if run.op == "each" and run.args[0] is run.args[1]:  # i in {1, ..., n}
+                return [(left, run.args[2], run.args[3])], []
+            return [(left, right, BLANK)], []
         both = link.name in ("<", ">") and right.op == "sym" and right.name not in p.reading.bare
         both |= link.name == r"\ne" and right.op == "sym" and p.reading.flipped("double sum")
         return [(variable, bottom, top) for variable in (left, right)[: 1 + both]], [link]
@@ -167,7 +169,7 @@ def _integral(p: Parser, count: int, below: list[Token], above: list[Token]) -> 
         start = p.at
         p.next()
         top, bottom = p.argument(), p.argument()
-        if texts(top[-2:-1]) in (["d"], [r"\mathrm{d}"]) and bottom[0].text not in DIFFERENTIALS:
+        if texts(top[-2:-1]) in (["d"], [r"\mathrm{d}"]) and bottom and bottom[0].text not in DIFFERENTIALS:
             fraction = [top[0].saying(text) for text in (r"\frac", "{", "}", "{", "}")]
             numerator = top[:-2] or [top[0].saying("1")]
             moved = [*fraction[:2], *numerator, *fraction[2:4], *bottom, fraction[4], *top[-2:]]
@@ -185,7 +187,7 @@ def _integral(p: Parser, count: int, below: list[Token], above: list[Token]) -> 
         raise p.unread("the integral has no differential")
     low = p.term(split(below, "=")[-1]) if above and below else sym(spell(below)) if below else BLANK
     for variable in variables:
-        body = Term("integral", (body, variable, low, p.term(above) if above and below else BLANK))
+        body = p.bounded(Term("integral", (body, variable, low, p.term(above) if above and below else BLANK)))
     return body
 
 
@@ -196,12 +198,12 @@ def _limit(p: Parser, below: list[Token]) -> Term:
     side = "".join(text for text in texts(parts[1])[1:] if text in "+-") if "^" in texts(parts[1]) else ""
     point = p.term(split(parts[1], "^")[0] if side else parts[1])
     variable = p.term(parts[0])
-    return Term("limit", (_reach(p, "sum", {variable.name}), variable, point, BLANK), side)
+    return Term("limit", (_sum_reach(p, {variable.name}), variable, point, BLANK), side)
 
 
 def _extreme(p: Parser, name: str, below: list[Token], above: list[Token]) -> Term:
     if not below:
-        arguments = names.operand(p, name)
+        arguments = calls.operand(p, name)
         if name.startswith("arg"):
             raise p.unread(f"the {name} does not say what it ranges over")
         return Term("fn", tuple(arguments[0].args if arguments[0].op == "set" else arguments), name)
@@ -212,21 +214,25 @@ def _extreme(p: Parser, name: str, below: list[Token], above: list[Token]) -> Te
     if name.startswith("arg") and len(ranges) > 1:
         return Term(name, (body, Term("list", tuple(variable for variable, _, _ in ranges)), BLANK, BLANK))
     for limits in reversed(ranges):
-        body = Term(name, (body, *limits))
+        body = p.bounded(Term(name, (body, *limits)))
     return body
 
 
 def indexed_family(p: Parser, members: list[Term]) -> Term:
     """`\\{x_i\\}_{i=1}^n`."""
     ranges, _ = _ranges(p, *p.scripts())
-    return Term("set", (Term("each", (Term("list", tuple(members)) if members[1:] else members[0], *ranges[0])),))
+    if not ranges:
+        raise p.unread("the range of this set is not understood")
+    member = members[0] if len(members) == 1 else Term("list", tuple(members))
+    return Term("set", (Term("each", (member, *ranges[0])),))
 
 
 def between(p: Parser, term: Term) -> Term | None:
     """`[F(x)]_a^b`."""
     start = p.at
     below, above = p.scripts()
-    if below and above and texts(above) not in (["2"], ["T"], [r"\top"]) or (texts(below) == ["0"] and above):
+    is_entry = texts(above) in (["2"], ["T"], [r"\top"]) and texts(below) != ["0"]  # [A]_i^2
+    if below and above and not is_entry:
         return _difference(p, term, below, above)
     p.at = start
     return None
@@ -241,9 +247,9 @@ def evaluated(p: Parser, term: Term) -> Term:
     for piece in split(unbraced(below), ","):
         place = p.term(piece)
         if place.op == "rel" and place.name == "=":
-            term = Term("at", (term, *place.args))
+            term = p.bounded(Term("at", (term, *place.args)))
         elif place.op == "sym" and (variables := [d.args[1] for d in term.find("derivative")]):
-            term = Term("at", (term, variables[0], place))
+            term = p.bounded(Term("at", (term, variables[0], place)))
         else:
             raise p.unread("the point of evaluation is not understood")
     return term
@@ -256,123 +262,10 @@ def _difference(p: Parser, term: Term, below: list[Token], above: list[Token]) -
     if not named and not candidates:
         raise p.unread("it is not clear which variable the limits are for")
     variable = p.term(named[0]) if named else sym(candidates[0])
-    high, low_end = (
-        Term("limit", (term, variable, end, BLANK)) if "infinity" in end.ops else Term("at", (term, variable, end))
-        for end in ends
-    )
-    return sub(high, low_end)
+    return sub(_value_at(term, variable, ends[0]), _value_at(term, variable, ends[1]))
 
 
-def at_slash_derivative(p: Parser) -> bool:
-    return p.peek() in DIFFERENTIALS and is_name(p.peek(1)) and p.peek(2) == "/" and p.peek(3) == p.peek()
-
-
-def _slash_derivative(p: Parser) -> Term:
-    """`∂f / ∂x` and `∂_x f`."""
-    if p.peek(1) == "_":
-        p.at += 2
-        variable = p.term(p.argument())
-        return derivative(_operand(p), variable)
-    rest = p.tokens[p.at :]
-    slash = next((at for at in outermost(rest, "/") if texts(rest[at + 1 : at + 2]) == [p.peek()]), None)
-    if slash is None:
-        raise p.unread(f"`{p.peek()}` stands outside a fraction")
-    p.at += slash + 1
-    start = p.at
-    while p.accept(*DIFFERENTIALS):
-        names.read_name(p)
-    found = leibniz(p, rest[:slash], p.tokens[start : p.at])
-    if found is None:
-        raise p.unread("this derivative is not understood")
-    return found
-
-
-def leibniz(p: Parser, top: list[Token], bottom: list[Token]) -> Term | None:
-    """The derivative that a fraction stands for, if it is one."""
-    top, bottom = unbraced(top), unbraced(bottom)
-    if not (top and bottom[1:] and top[0].text in DIFFERENTIALS and bottom[0].text in DIFFERENTIALS):
-        return None
-    if bottom[1].text in ("+", "-", "_", "^", "!") or texts(top[1:2]) in (["+"], ["-"], ["_"]):
-        return None
-    head = p.within(top[1:])
-    order = integer(p.term(head.scripts()[1])) if head.peek() == "^" else 1
-    if order is None or order > 4:
-        raise p.unread("only derivatives up to the fourth are understood")
-    variables = [p.term(part) for part in split(bottom, [bottom[0].text])[1:]]
-    if len(variables) < order:
-        powers = [(v.args[0], integer(v.args[1]) or 1) if v.op == "pow" else (v, 1) for v in variables]
-        variables = [variable for variable, times in powers for _ in range(min(times, order))]
-    body = p.term(head.tokens[head.at :]) if head.peek() else _operand(p)
-    if body.op == "sym" and body.name in p.reading.lexicon.functions and p.peek() == "(":
-        point = p.terms(p.inside())
-        if len(point) == 1 and len(set(variables)) == 1:
-            p.group()
-            return Term("call", (body, *point), "'" * order)
-        if all(argument.op == "sym" for argument in point):
-            p.group()
-            body = Term("call", (body, *point))
-    for variable in reversed(variables):
-        body = derivative(body, variable.args[0] if variable.op == "transpose" else variable)
-    return body
-
-
-def derivative(body: Term, variable: Term, kind: str = "") -> Term:
-    """In `d L(\\hat x) / dx` and `d L(x) / d\\hat x` alike, the slope is taken at the estimate."""
-    if body.op == "at" and body.args[1] is variable and body.args[0].op == "derivative":
-        return body.with_args((derivative(body.args[0], variable, kind), *body.args[1:]))
-    if body.op in ("call", "prob") and variable.op == "sym" and variable.name not in body.free:
-        for argument in body.find("sym"):
-            if argument is not body.args[0] and letter(argument.name) == letter(variable.name):
-                if argument.args or variable.args:
-                    break
-                slope = Term("derivative", (replace(body, argument, variable), variable), kind)
-                return Term("at", (slope, variable, argument)) if len(argument.name) > len(variable.name) else slope
-    return Term("derivative", (body, variable), kind)
-
-
-def _operand(p: Parser) -> Term:
-    """What `d/dx` acts on: the product that follows, up to another derivative."""
-    start = p.at
-    first = p.factor()
-
-    def stops() -> bool:
-        return p.peek() == r"\nabla" or (p.peek() == r"\frac" and p.peek(2) in DIFFERENTIALS)
-
-    if p.at_end() or stops() or p.reading.flipped("reach of a derivative"):
-        return first
-    p.at = start
-    return p.product(stops)
-
-
-def _gradient(p: Parser, below: list[Token], above: list[Token]) -> Term:
-    lexicon, start = p.reading.lexicon, p.at
-    first = p.factor()
-    turned = first.op == "transpose" and _is_function(p, first.args[0])
-    body = first.args[0] if turned else first
-    if not _is_function(p, body):
-        p.at = start
-        body = _operand(p)
-    point = None
-    if below:
-        variable = p.terms(below)[0]
-    elif body.op == "call" and len(body.args) > 1:
-        variable = body.args[1]
-        if variable.op != "sym" or variable.args:
-            point, variable = variable, fresh(sym(r"\mathbf{u}"), body.free)
-            body = body.with_args((body.args[0], variable, *body.args[2:]))
-    elif lexicon.gradient:
-        variable = lexicon.gradient
-    else:
-        raise p.unread("the gradient does not say what it is taken with respect to")
-    if not point:
-        lexicon.gradient = variable
-    for _ in range(2 if texts(above) == ["2"] else 1):
-        body = derivative(body, variable, "nabla")
-    body = substitute(body, {variable.name: point}) if point else body
-    return Term("transpose", (body,)) if turned else body
-
-
-def _is_function(p: Parser, term: Term) -> bool:
-    return term.op in ("call", "derivative") or (term.op == "sym" and term.name in p.reading.lexicon.functions)
-
-
+def _value_at(term: Term, variable: Term, point: Term) -> Term:
+    if "infinity" in point.ops:
+        return Term("limit", (term, variable, point, BLANK))
+    return Term("at", (term, variable, point))

@@ -5,11 +5,14 @@ Cutting first means that a side which cannot be read costs only the steps beside
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from derive.notation import vocabulary as words
 from derive.notation.tokens import Token, spell
 
-LINKS = frozenset({r"\implies", r"\iff", r"\impliedby", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
+IMPLICATIONS = (r"\implies", r"\iff")
+LINKS = frozenset({*IMPLICATIONS, r"\impliedby", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
+BLOCKS = (r"\begin{array}", r"\begin{cases}", r"\begin{matrix}", "{")
 UNITS = "bits?|nats?|bytes|parameters|params|weights|samples|examples|steps|epochs|seconds|FLOPs|dB"
 ROW, GAP = "\\\\", r"\quad"
 JOINING = words.OPERATORS | words.RELATIONS
@@ -68,9 +71,10 @@ def split_chains(tokens: list[Token]) -> list[Chain]:
 
 def _drop_unit(chain: Chain) -> None:
     """`= 3 bits` is 3. With a unit on another side too, it would be a conversion, which stays unjudged."""
-    ends = [spell(side[-2:]) for side in chain.sides]
-    if re.fullmatch(rf".*[\d}}]\\mathrm\{{({UNITS})\}}", ends[-1]) and not any(re.search(UNITS, spell(side)) for side in chain.sides[:-1]):
-        chain.sides[-1].pop()
+    *earlier, last = chain.sides
+    has_unit = re.fullmatch(rf".*[\d}}]\\mathrm\{{({UNITS})\}}", spell(last[-2:]))
+    if has_unit and not any(re.search(UNITS, spell(side)) for side in earlier):
+        last.pop()
 
 
 def _conditional_law(chain: Chain) -> Chain:
@@ -78,7 +82,9 @@ def _conditional_law(chain: Chain) -> Chain:
     signs = [sign.text for sign in chain.signs]
     if r"\sim" in signs and sum(token.text in ("|", r"\mid") for token in chain.sides[0]) == 1:
         at = signs.index(r"\sim")
-        inner = [*chain.sides[0], *(t for s, side in zip(chain.signs[:at], chain.sides[1:], strict=False) for t in (s, *side))]
+        inner = list(chain.sides[0])
+        for sign, side in zip(chain.signs[:at], chain.sides[1:], strict=False):
+            inner += [sign, *side]
         first, last = inner[0], inner[-1]
         chain.sides[: at + 1] = [[first.saying("p"), first.saying("("), *inner, last.saying(")")]]
         del chain.signs[:at]
@@ -86,7 +92,7 @@ def _conditional_law(chain: Chain) -> Chain:
 
 
 def _without_layout(item: list[Token]) -> list[Token]:
-    """A bracket may run over several rows. Only within a matrix or cases do rows and columns mean something."""
+    """A bracket may run over several rows. Rows and columns count only within a matrix or cases."""
     kept, depth = [], 0
     for token in item:
         depth += token.text.startswith(r"\begin") - token.text.startswith(r"\end")
@@ -118,8 +124,8 @@ def _unwrapped(tokens: list[Token]) -> list[Token]:
     while at < len(tokens):
         text, end = tokens[at].text, pairs.get(at, at)
         before = tokens[at - 1].text if at and at - 1 not in dropped else ROW
-        is_block = text in (r"\begin{array}", r"\begin{cases}", r"\begin{matrix}", "{")
-        if is_block and end > at and before in (ROW, r"\{", ":", r"\implies") and _holds_sign(tokens, at, pairs):
+        starts_statement = before in (ROW, r"\{", ":", r"\implies")
+        if text in BLOCKS and end > at and starts_statement and _holds_sign(tokens, at, pairs):
             dropped |= {at, end} | ({at - 1} if before == r"\{" else set())
             end = at
         at = end + 1
@@ -153,7 +159,8 @@ def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]
     main = current  # the statement that the rows are aligned on, as against a remark at the end of a row
     aligned = False  # whether this row has shown which that is
     for at, item in enumerate(items):
-        text = texts[at]
+        text, following = texts[at], "".join(texts[at + 1 : at + 2])
+        is_stray = text in (".", ",") and current and following in ("=", "+")
         if text == ROW:
             aligned = False
             starts = next((t for t in texts[at + 1 : at + 5] if t not in ("&", GAP)), "")
@@ -162,11 +169,9 @@ def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]
             if not current or not _breaks(texts, at, current):
                 continue
             text = ROW if text == ROW else GAP
-        elif text == "," and _inside_number(items, at):
+        elif is_stray or (text == "," and _inside_number(items, at)):
             continue
-        elif text in (".", ",") and current and (texts[at + 1 : at + 2] or [""])[0] in ("=", "+"):
-            continue
-        elif text == "." and not (texts[at + 1 : at + 2] or [""])[0].isdigit():
+        elif text == "." and not following.isdigit():
             text = ";"
         elif text.startswith(r"\text{"):
             text = text[6:-1]
@@ -174,7 +179,9 @@ def _statements(items: list[list[Token]]) -> list[tuple[str, list[list[Token]]]]
             if not current:
                 statements.append((link, current))
             current.append(item)
-            if text in words.STEP_SIGNS and (not aligned or link in (r"\implies", r"\iff")) and (not main or main is current or "&" in texts[max(at - 1, 0) : at + 2] or link in (ROW, r"\implies")):
+            is_first = text in words.STEP_SIGNS and (not aligned or link in IMPLICATIONS)
+            is_marked = "&" in texts[max(at - 1, 0) : at + 2] or link in (ROW, r"\implies")
+            if is_first and (is_marked or not main or main is current):
                 main, aligned = current, True
             continue
         if current or text not in (",", ";"):
@@ -198,16 +205,17 @@ def _breaks(texts: list[str], at: int, current: list[list[Token]]) -> bool:
 
 
 def _row_has_own_sign(texts: list[str], row_end: int) -> bool:
-    for text in texts[row_end + 1 :]:
+    for at in range(row_end + 1, len(texts)):
+        text = texts[at]
         if text == ROW:
             return False
         if text in words.RELATIONS:
-            return any(earlier in words.RELATIONS for earlier in texts[:row_end])
+            return any(texts[earlier] in words.RELATIONS for earlier in range(row_end))
     return False
 
 
 def _inside_number(items: list[list[Token]], comma: int) -> bool:
     """The comma of 10,000."""
     near = [item[0] for item in items[max(comma - 1, 0) : comma + 5]]
-    touching = all(a.end == b.start for a, b in zip(near[:4], near[1:5], strict=False))
+    touching = all(a.end == b.start for a, b in pairwise(near[:5]))
     return touching and bool(re.match(r"\d,\d{3}(?!\d)", spell(near)))

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from derive.notation import names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import outermost, split, split_given, texts, unbraced
+from derive.notation.cursor import joint, outermost, split, split_given, texts, unbraced
 from derive.notation.tokens import Token, UnreadError, spell
-from derive.terms.tree import Term, fn, integer, is_capital, letter
+from derive.terms.tree import Term, div, fn, integer, is_capital, letter
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -74,7 +74,9 @@ def _moment(p: Parser, text: str, scripts: Scripts) -> Term:
     return names.raised(p, term, scripts[1])
 
 
-def expectation(p: Parser, arguments: list[Term], scripts: Scripts, conditions: list[Term] | None = None) -> Term:
+def expectation(
+    p: Parser, arguments: list[Term], scripts: Scripts, conditions: list[Term] | None = None
+) -> Term:
     if len(arguments) != 1:
         raise p.unread("an expectation takes one argument")
     below, above = scripts
@@ -115,15 +117,7 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
     targets, conditions = split_given(inside)
     targets, *parameters = split(targets, ";")
     is_plain = not conditions and not parameters and not outermost(inside, {",", *words.RELATIONS})
-    if not targets or (above and texts(above) in (["T"], [r"\top"])):
-        return None
-    if is_plain and text in ("p", "q", "P") and (outermost(inside, "+-") or p.tokens[p.at].spaced):
-        return None  # p(1 - p)
-    if is_plain and text == "P" and text in p.reading.bare and len(inside) > 1:
-        return None  # the matrix P in P(Px)
-    if above and is_plain and text in p.reading.bare:
-        return None  # p^2 (q)
-    if is_plain and p.peek() != "(" and len(text) == 1 and text in p.reading.bare:
+    if not targets or texts(above) in (["T"], [r"\top"]) or (is_plain and _is_factor(p, text, above)):
         return None
     p.group()
     if "(" in texts(below) or "^" in texts(below):
@@ -132,11 +126,7 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
     given = [term for part in (conditions, *parameters) if part for term in p.terms(part)]
     asked, given = ([link for t in part for link in _links(t)] for part in (asked, given))
     if any(_is_set(p, term) for term in asked):
-        chance = Term("expect", (Term("indicator", (_all(asked),)),))
-        if not given:
-            return chance
-        joint = Term("expect", (Term("indicator", (_all(asked + given),)),))
-        return Term("div", (joint, Term("expect", (Term("indicator", (_all(given),)),))))
+        return div(_chance(asked + given), _chance(given)) if given else _chance(asked)
     name = words.PROBABILITIES[text]
     subscript = p.terms(below) if below and texts(below)[0] in words.GREEK | {r"\mathbf{\theta}"} else []
     given += [term for term in subscript if term.op == "sym"]
@@ -146,6 +136,19 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
     name += f"^{{{spell(above)}}}" if above and not is_power else ""
     lists = (Term("list", tuple(map(event, asked))), Term("list", tuple(map(event, given))))
     return names.raised(p, Term("prob", lists, name), above if is_power else [])
+
+
+def _is_factor(p: Parser, text: str, above: list[Token]) -> bool:
+    """Whether this p or P is a number or a matrix that multiplies the bracket after it."""
+    inside = p.inside()
+    if text in ("p", "q", "P") and (outermost(inside, "+-") or p.tokens[p.at].spaced):
+        return True  # p(1 - p)
+    is_matrix = text == "P" and len(inside) > 1  # P(Px)
+    return text in p.reading.bare and (is_matrix or bool(above) or (p.peek() != "(" and len(text) == 1))
+
+
+def _chance(conditions: list[Term]) -> Term:
+    return Term("expect", (Term("indicator", (joint(conditions),)),))
 
 
 def _links(term: Term) -> tuple[Term, ...]:
@@ -160,10 +163,6 @@ def _is_set(p: Parser, term: Term) -> bool:
     return term.op in ("and", "or", "not") or is_named_set
 
 
-def _all(conditions: list[Term]) -> Term:
-    return conditions[0] if len(conditions) == 1 else Term("and", tuple(conditions))
-
-
 def event(term: Term) -> Term:
     """That a variable takes a value. In p(x) the letter names both, and a hat marks another value of it."""
     if term.op == "each":
@@ -174,5 +173,5 @@ def event(term: Term) -> Term:
     core = letter(variable.name)
     marks = variable.name[len(variable.name.split("^")[0]) :] if "^{*}" in variable.name else ""
     label = variable.name.partition("_")[2] if "hat" not in variable.name and integer(value) is None else ""
-    name = core.lower() + (f"_{label}" if label and len(label) < 5 else "") + (marks if core.isalpha() else "")
+    name = core.lower() + (f"_{label}" if 0 < len(label) < 5 else "") + (marks if core.isalpha() else "")
     return Term("event", (value, *variable.args), name)

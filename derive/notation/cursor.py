@@ -3,13 +3,17 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from derive.notation import vocabulary as words
 from derive.notation.chains import partners
 from derive.notation.lexicon import Lexicon
+from derive.notation.tidy import CLOSE_BAR, OPEN_BAR
 from derive.notation.tokens import Token, UnreadError
 from derive.terms.tree import Term
 
 Span = tuple[int, int]
-BARS = ("|", r"\left|", r"\right|")
+BARS = ("|", OPEN_BAR, CLOSE_BAR)
+SIGNS = ("+", "-", r"\pm", r"\mp")
+ENDS = frozenset({"", ",", ";", ":", r"\mid", CLOSE_BAR, *SIGNS, *words.CLOSERS, *words.RELATIONS})
 
 
 @dataclass
@@ -41,6 +45,10 @@ class Cursor:
     def peek(self, ahead: int = 0) -> str:
         at = self.at + ahead
         return self.texts[at] if at < len(self.texts) else ""
+
+    def ahead(self, count: int) -> str:
+        """The next few tokens as one text."""
+        return "".join(self.texts[self.at : self.at + count])
 
     def next(self) -> Token:
         if self.at >= len(self.tokens):
@@ -114,3 +122,7 @@ def unbraced(tokens: list[Token]) -> list[Token]:
 
 def texts(tokens: list[Token]) -> list[str]:
     return [token.text for token in tokens]
+
+
+def joint(conditions: list[Term]) -> Term:
+    return conditions[0] if len(conditions) == 1 else Term("and", tuple(conditions))

@@ -6,8 +6,11 @@ from derive.notation.tokens import UnreadError
 from derive.terms.binding import fresh, substitute
 from derive.terms.tree import DOTS, ONE, ZERO, Term, add, integer, mul, num, power, sym
 
+Run = tuple[Term, Term, Term, Term]  # the general term, its index, and the limits of that
+SHORT_RUN = 5  # an inner run with no more terms is written out
 
-def run(first: Term, last: Term) -> tuple[Term, Term, Term, Term]:
+
+def run(first: Term, last: Term) -> Run:
     """The general term from `first` to `last`, with its index and the limits of that index."""
     index = fresh(sym("i"), {part.name for end in (first, last) for part in end.find("sym")})
     changes: list[tuple[Term, Term]] = []
@@ -39,7 +42,7 @@ def run(first: Term, last: Term) -> tuple[Term, Term, Term, Term]:
     return (body, index, high, low) if falls else (body, index, low, high)
 
 
-def _by_last(first: Term, last: Term) -> tuple[Term, Term, Term, Term] | None:
+def _by_last(first: Term, last: Term) -> Run | None:
     """Take the last term as the general one, and see at which small index it is the first."""
     for name in sorted(last.free - first.free):
         index = fresh(sym("i"), {part.name for part in last.find("sym")})
@@ -73,13 +76,14 @@ def fill(parts: list[Term], op: str) -> list[Term]:
     return filled
 
 
-def _widest_run(before: list[Term], after: list[Term], op: str) -> tuple[int, tuple[Term, Term, Term, Term]]:
+def _widest_run(before: list[Term], after: list[Term], op: str) -> tuple[int, Run]:
     """In `a_1 b_1 ... a_n b_n` each term of the run is two factors."""
     for width in (3, 2) if op == "prod" else ():
         firsts, lasts = before[-width:], after[:width]
         if len(firsts) == len(lasts) == width and DOTS not in lasts and not set(firsts) & set(lasts):
             with suppress(UnreadError):
-                if all(run(a, b)[2:] == run(firsts[0], lasts[0])[2:] for a, b in zip(firsts, lasts, strict=True)):
+                limits = {run(a, b)[2:] for a, b in zip(firsts, lasts, strict=True)}
+                if len(limits) == 1:
                     return width, run(mul(*firsts), mul(*lasts))
     try:
         return 1, run(before[-1], after[0])
@@ -96,8 +100,10 @@ def _at(body: Term, index: Term, value: int) -> Term:
     parts: list[Term] = []
     for part in (_at(arg, index, value) for arg in body.args):
         low, high = map(integer, part.args[2:]) if part.op == "each" else (None, None)
-        short = low is not None and high is not None and high - low < 5
-        parts += [_at(part.args[0], part.args[1], k) for k in range(low or 0, (high or 0) + 1)] if short else [part]
+        if low is not None and high is not None and high - low < SHORT_RUN:
+            parts += [_at(part.args[0], part.args[1], k) for k in range(low, high + 1)]
+        else:
+            parts.append(part)
     if body.op == "add" and index in body.args and all(integer(part) is not None for part in parts):
         return num(sum(integer(part) or 0 for part in parts))
     return body.with_args(parts)

@@ -10,6 +10,7 @@ from derive.notation.tokens import Token
 from derive.terms.tree import Term
 
 BIG_OPERATORS = (r"\sum", r"\prod")
+CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}")
 TRANSPOSE_MARKS = ("T", r"\top", r"\mathrm{T}")
 
 
@@ -38,7 +39,7 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
             elif is_name(text):
                 if _is_applied(ahead):
                     lexicon.functions.add(text)
-                if text in ("e", r"\pi", "I", r"\mathbf{I}") and _is_variable(texts[at - 2 : at], text, ahead):
+                if text in CONSTANTS and _is_variable(texts[at - 2 : at], text, ahead):
                     lexicon.variables.add(text)
     lexicon.indices |= lexicon.counters | lexicon.sizes
     return lexicon
@@ -46,7 +47,9 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
 
 def _note_limits(lexicon: Lexicon, texts: list[str], at: int, pairs: dict[int, int]) -> None:
     at += 1
-    while texts[at] in ("_", "^"):
+    for _ in range(2):
+        if texts[at] not in ("_", "^"):
+            return
         end = pairs.get(at, at) + 1  # `texts` starts one place before the tokens
         script = texts[at + 2 : end] if end > at + 1 else [texts[end]]
         if texts[at] == "^" and script and is_name(script[0]):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from derive import limits
 from derive.limits import LimitError
-from derive.notation.tokens import Stream, Token, spell, tokenize
+from derive.notation.tokens import Stream, Token, UnreadError, spell, tokenize
 
 COMMAND_DEFINERS = {r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"}
 PLAIN_DEFINERS = {r"\def", r"\gdef", r"\edef"}
@@ -23,91 +23,119 @@ class Macro:
     default: tuple[str, ...] | None = None  # of the first argument, which is then optional
 
 
-def _texts(tokens: list[Token]) -> tuple[str, ...]:
-    return tuple(token.text for token in tokens if token.text[0] != "%")
-
-
 class Macros:
+    """The definitions of one document."""
+
     def __init__(self) -> None:
         self.table: dict[str, Macro] = {}
-        self.call = (-1, 0)  # where the outermost call stands, and how many tokens it has produced
-
-    def copy(self) -> "Macros":
-        twin = Macros()
-        twin.table = dict(self.table)
-        return twin
+        self.produced = 0
 
     def learn(self, text: str) -> None:
         """Take the definitions that stand in a piece of TeX."""
         self.expand(tokenize(text))
 
     def expand(self, tokens: list[Token]) -> list[Token]:
-        stream, expanded = Stream(tokens), []
-        self.call = (-1, 0)
+        stream, expanded = Expansion(tokens, self), []
         while stream:
             token = stream.pop()
-            if not self.step(token, stream):
+            if not stream.step(token):
                 expanded.append(token)
         return expanded
 
-    def step(self, token: Token, stream: Stream) -> bool:
-        """If the token defines or calls a macro, do that on the stream."""
-        if token.text in DEFINERS:
-            self._define(token.text, stream)
-            return True
-        if token.text in self.table:
-            self.call_macro(token, self.table[token.text], stream)
-            return True
-        return False
+    def spend(self, count: int) -> None:
+        self.produced += count
+        if self.produced > limits.EXPANDED_TOKENS:
+            raise LimitError(
+                f"the macros together expand past the limit of {limits.EXPANDED_TOKENS:,} tokens"
+            )
 
-    def call_macro(self, token: Token, macro: Macro, stream: Stream) -> None:
-        before = stream.stack[-1:]
+
+class Expansion(Stream):
+    """Tokens among which macros are defined and called. After an error it can be read further."""
+
+    def __init__(self, tokens: list[Token], macros: Macros) -> None:
+        super().__init__(tokens)
+        self.macros = macros
+        self.use = Token("", -1, -1)  # the latest call that the author wrote out
+        self.growth = 0  # tokens that have come of it
+
+    def unclosed(self, taken: list[Token], closer: str) -> list[Token]:
+        """Give the tokens back, so that a lost brace does not hide the rest of the file."""
+        self.macros.spend(len(taken))
+        self.push(taken)
+        raise UnreadError(f"an argument has no closing `{closer}`")
+
+    def step(self, token: Token) -> bool:
+        """If the token defines or calls a macro, do that."""
+        if token.text in DEFINERS:
+            self._define(token.text)
+        elif token.text in self.macros.table:
+            self.call(token, token.text)
+        else:
+            return False
+        return True
+
+    def call(self, token: Token, name: str) -> None:
+        macro = self.macros.table[name]
+        self.reached = token.end
         arguments: list[list[Token]] = []
         if macro.default is not None:
-            given = stream.optional()
-            arguments.append([token.saying(text) for text in macro.default] if given is None else given)
-        arguments += [stream.argument() for _ in range(macro.arguments - len(arguments))]
-        took_arguments = stream.stack and stream.stack[-1:] != before
-        end = max(token.end, stream.stack[-1].start) if took_arguments else token.end
+            given = self.optional()
+            default = [Token(text, token.start, token.end, called=True) for text in macro.default]
+            arguments.append(default if given is None else given)
+        arguments += [self.argument() for _ in range(macro.arguments - len(arguments))]
+        values = {f"#{number}": argument for number, argument in enumerate(arguments, 1)}
+        end = max(token.end, self.reached)
+        size = sum(len(values[text]) if text in values else 1 for text in macro.body)
+        self._grow(token.saying(name), max(size - sum(map(len, arguments)), len(macro.body), 1))
+        self.macros.spend(size + 1)
         expansion: list[Token] = []
         for text in macro.body:
-            if text[0] == "#" and text[1:].isdigit() and 0 < int(text[1]) <= len(arguments):
-                expansion += arguments[int(text[1]) - 1]
-            else:
-                expansion.append(Token(text, token.start, end))
-        start, produced = self.call if token.start <= self.call[0] else (token.start, 0)
-        self.call = (start, produced + len(expansion) + 1)
-        if self.call[1] > limits.MACRO_TOKENS:
-            self.call = (-1, 0)
-            del self.table[next(name for name, known in self.table.items() if known is macro)]
-            raise LimitError(f"{token.text} expands past the limit of {limits.MACRO_TOKENS:,} tokens")
-        stream.push(expansion)
+            expansion += values[text] if text in values else [Token(text, token.start, end, False, True)]
+        self.push(expansion)
 
-    def _define(self, definer: str, stream: Stream) -> None:
-        stream.accept("*")
-        name = spell(stream.argument()).strip()
-        if definer == r"\let":
-            stream.accept("=")
-            other = spell(stream.argument())
-            # A primitive keeps its meaning under the new name, even if its own name is then redefined.
-            macro = self.table.get(other, Macro((r"\primitive", "{", other.lstrip("\\"), "}")))
-        elif definer in PLAIN_DEFINERS:
-            parameters = []
-            while stream and stream.peek() not in ("{", ""):
-                parameters.append(stream.pop().text)
-            macro = Macro(_texts(stream.argument()), sum(text[0] == "#" for text in parameters))
-        elif definer == r"\DeclareMathOperator":
-            macro = Macro((r"\operatorname", "{", *_texts(stream.argument()), "}"))
-        elif definer == r"\DeclarePairedDelimiter":
-            opener, closer = _texts(stream.argument()), _texts(stream.argument())
-            macro = Macro((r"\left", *opener, "#2", r"\right", *closer), 2, ())
-        else:
-            count, default = spell(stream.optional() or []).strip(), stream.optional()
-            arguments = int(count) if count in tuple("123456789") else 0
-            macro = Macro(_texts(stream.argument()), arguments, None if default is None else _texts(default))
+    def _grow(self, call: Token, count: int) -> None:
+        if call.start > self.use.start:
+            self.use, self.growth = call, 0
+        self.growth += count
+        if self.growth > limits.MACRO_TOKENS:
+            raise LimitError(f"{self.use.text} expands past the limit of {limits.MACRO_TOKENS:,} tokens")
+
+    def _define(self, definer: str) -> None:
+        table = self.macros.table
+        self.accept("*")
+        name = spell(self.argument()).strip()
+        macro = self._meaning(definer)
         if definer in ENVIRONMENT_DEFINERS:
-            self.table[rf"\end{{{name}}}"] = Macro(_texts(stream.argument()))
+            table[rf"\end{{{name}}}"] = Macro(self._body())
             name = rf"\begin{{{name}}}"
-        keeps_old = definer == r"\providecommand" and name in self.table
+        keeps_old = definer == r"\providecommand" and name in table
         if name.startswith("\\") and name not in PROTECTED and not keeps_old:
-            self.table[name] = macro
+            table[name] = macro
+
+    def _meaning(self, definer: str) -> Macro:
+        if definer == r"\let":
+            self.accept("=")
+            other = spell(self.argument())
+            # A primitive keeps its meaning under the new name, even if its own name is then redefined.
+            return self.macros.table.get(other, Macro((r"\primitive", "{", other.lstrip("\\") or " ", "}")))
+        if definer in PLAIN_DEFINERS:
+            parameters = 0
+            while self and self.stack[-1].text != "{":
+                parameters += self.pop().text[0] == "#"
+            return Macro(self._body(), min(parameters, 9))
+        if definer == r"\DeclareMathOperator":
+            return Macro((r"\operatorname", "{", *self._body(), "}"))
+        if definer == r"\DeclarePairedDelimiter":
+            opener, closer = self._body(), self._body()
+            return Macro((r"\left", *opener, "#2", r"\right", *closer), 2, ())
+        count, default = spell(self.optional() or []).strip(), self.optional()
+        arguments = int(count) if count in tuple("123456789") else 0
+        return Macro(self._body(), arguments, None if default is None else _texts(default))
+
+    def _body(self) -> tuple[str, ...]:
+        return _texts(self.argument())
+
+
+def _texts(tokens: list[Token]) -> tuple[str, ...]:
+    return tuple(token.text for token in tokens if token.text[0] != "%")

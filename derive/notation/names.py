@@ -1,4 +1,4 @@
-"""Symbols with their accents, indices and labels, and functions with their arguments."""
+"""Symbols with their accents, indices and labels, and the letters that are constants."""
 
 from __future__ import annotations
 
@@ -7,19 +7,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from derive.notation import vocabulary as words
-from derive.notation.cursor import outermost, split, split_given, texts, unbraced
+from derive.notation.cursor import split, texts, unbraced
 from derive.notation.lexicon import TRANSPOSE_MARKS
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token, spell
 from derive.terms import tree
-from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, Term, fn, neg, num, power, rel, sym, transpose
+from derive.terms.tree import BLANK, ONE, SUPERSCRIPT, Term, fn, neg, num, power, sym, transpose
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
 
 MARKS = {"*", "+", "-", r"\dagger", r"\bullet", r"\cdot", r"\perp", r"\odot", r"\#"}
-INVERSES = {"erf": "erfinv", "tan": "arctan", "sin": "arcsin", "cos": "arccos", "tanh": "artanh"}
-ORDERS = ("O", r"\mathcal{O}", "o")
 
 
 @dataclass
@@ -44,42 +42,10 @@ def word(text: str) -> str:
     return text[8:-1] if text.startswith(r"\mathrm{") else ""
 
 
-def is_function_word(text: str) -> bool:
-    return word(text) in words.FUNCTIONS or word(text) in words.EXTREMES or word(text) == "lim"
-
-
 def holds_one_name(p: Parser) -> bool:
     """`{x}`, `{\\hat x}` or `{x_i}`: braces that only protect a symbol."""
     shape = "".join("a" if is_name(t) else "" if t in words.ACCENTS else t for t in texts(p.inside()))
     return bool(re.fullmatch(r"\{*a\}*(_(\w|\{[\w,{}]*\})|\^(\*|\{(\(\w\)|\[\w\]|\*)\})|\})*", shape))
-
-
-def named(p: Parser) -> Term:
-    if word(p.peek()) in words.FUNCTIONS:
-        return _function(p, words.FUNCTIONS[word(p.next().text)])
-    if p.peek() in words.CONSTANT_WORDS:
-        p.next()
-        return tree.CONSTANT
-    if constant := _constant(p):
-        return constant
-    name, exponents = read_name(p)
-    if name.core == r"\Delta" and name.symbol.name == name.core and is_name(p.peek()) and not exponents:
-        name, exponents = read_name(p)
-        name.core = r"\Delta " + name.core
-    if _is_call(p, name, exponents):
-        return _call(p, name, exponents)
-    term = name.symbol
-    if name.core == r"\delta" and len(term.args) == 2 and not name.labels:
-        term = Term("indicator", (rel("=", *term.args),))
-    elif name.primes:
-        starts_product = is_name(p.peek()) and (tree.is_bold(name.core) or tree.is_capital(name.core))
-        if name.primes == 1 and starts_product != p.reading.flipped("prime"):
-            term = transpose(term)
-        else:
-            term = sym(term.name.removesuffix(SUPERSCRIPT) + "'" * name.primes, *term.args)
-    for exponent in exponents:
-        term = raised(p, term, exponent)
-    return term
 
 
 def read_name(p: Parser) -> tuple[Name, list[list[Token]]]:
@@ -102,9 +68,12 @@ def _script(p: Parser) -> list[Token]:
     if p.peek() in words.ACCENTS:
         p.next()
     script = p.argument()
-    if p.texts[start] == r"\frac":
-        p.argument(), p.argument()
-    return p.tokens[start : p.at] if p.texts[start] in words.ACCENTS or p.texts[start] == r"\frac" else script
+    if p.texts[start] == r"\frac":  # x^\frac{1}{2}
+        p.argument()
+        p.argument()
+    elif p.texts[start] not in words.ACCENTS:
+        return script
+    return p.tokens[start : p.at]
 
 
 def _core(p: Parser) -> tuple[Name, list[list[Token]]]:
@@ -142,9 +111,10 @@ def indices_in(p: Parser, piece: list[Token]) -> list[Term] | None:
     """The indices that part of a subscript gives, or None if it is a label such as `ML`."""
     parts = texts(piece)
     if all(text.isdigit() for text in parts) and (len(parts) != 2 or parts[1] == "0"):
-        return [num("".join(parts))] if parts else []
+        return [p.term(piece)] if parts else []
     if parts and parts[0] != "'" and all(_is_index(p, text) or text == "'" for text in parts):
-        found = re.findall(r"(?:\\[a-zA-Z]+(?:\{\w\})?|\w)'*", "".join(f"{t} " for t in parts).replace(" '", "'"))
+        spaced = " ".join(parts).replace(" '", "'")
+        found = re.findall(r"(?:\\[a-zA-Z]+(?:\{\w\})?|\w)'*", spaced)
         return [num(text) if text.isdigit() else sym(text) for text in found]
     computed = any(text in ("+", "-", "_", "^", "(") for text in parts) and parts[-1] not in MARKS
     if computed and any(_is_index(p, text) for text in parts) and not {"=", ":", r"\dots"} & set(parts):
@@ -174,7 +144,7 @@ def _superscript(p: Parser, name: Name, script: list[Token]) -> bool:
     return False
 
 
-def _constant(p: Parser) -> Term | None:
+def constant(p: Parser) -> Term | None:
     text, following = p.peek(), p.peek(1)
     lexicon = p.reading.lexicon
     if text in lexicon.values:
@@ -210,102 +180,8 @@ def filled(p: Parser, digit: str, size: list[Token]) -> Term:
         sizes = [sym(token.text) for token in size]
     if digit == "0":
         return tree.ZERO
-    return fn("ones", sizes[0]) if len(sizes) == 1 else tree.mul(fn("ones", sizes[0]), transpose(fn("ones", sizes[1])))
-
-
-def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
-    """Whether the bracket that follows holds arguments, or is a factor."""
-    opener, lexicon = p.peek(), p.reading.lexicon
-    is_word = len(word(name.core)) > 1
-    if opener not in ("(", "[") or p.at not in p.pairs or name.symbol.name in lexicon.values:
-        return False
-    if exponents and not is_word and name.core != r"\chi" and (name.core in p.reading.bare or name.core not in lexicon.functions):
-        return False
-    inside = p.inside()
-    if outermost(inside, (",", ";")) or split_given(inside)[1]:
-        return opener == "(" or is_word or name.core in lexicon.functions or tree.is_capital(name.core)
-    if name.core == r"\chi" or (name.core in (r"\mathbb{I}", r"\mathbb{1}") and name.below):
-        return True
-    if name.core in (r"\Gamma", *ORDERS) and opener == "(" and name.core not in p.reading.bare:
-        return True
-    single = re.fullmatch(r"-?\d+|.", "".join("a" if is_name(t) else t for t in texts(inside))) or (
-        inside and p.term(inside).op == "sym"
-    )
-    known = is_word or name.primes or name.core in lexicon.functions or name.core in words.FUNCTION_LETTERS
-    is_base = p.texts[p.pairs[p.at] + 1 : p.pairs[p.at] + 2] == ["^"] and len(inside) > 1  # a (x_i)^2
-    if opener == "(" and single and not p.tokens[p.at].spaced and not (is_base and name.core not in lexicon.functions):
-        return True
-    if single and is_base and not is_word:
-        return p.reading.flipped(f"call {name.core}")
-    if opener == "[" and not (is_word or single):
-        return False
-    if known and name.core not in p.reading.bare and not p.tokens[p.at].spaced:
-        sure = name.core in lexicon.functions
-        return sure or not p.reading.flipped(f"product {name.core}")
-    return p.reading.flipped(f"call {name.core}") if opener == "(" else False
-
-
-def _call(p: Parser, name: Name, exponents: list[list[Token]]) -> Term:
-    arguments = [term for part in split_given(p.group()) if part for term in p.terms(part)]
-    if exponents and texts(exponents[0]) == ["-", "1"]:
-        name.marks += "-1"
-        exponents = exponents[1:]
-    head = name.symbol
-    if head.name == r"\Gamma" and len(arguments) == 1 and not name.primes and not head.args:
-        term = fn("Gamma", *arguments)
-    elif head.name in ORDERS and len(arguments) == 1:
-        term = Term("order", tuple(arguments), "little" if head.name == "o" else "")
-    else:
-        term = Term("call", (head, *arguments), "'" * name.primes)
-    for exponent in exponents:
-        term = raised(p, term, exponent)
-    return term
-
-
-def _function(p: Parser, name: str) -> Term:
-    base, exponent = p.scripts()
-    if texts(exponent) == ["-", "1"] and name in INVERSES:
-        name, exponent = INVERSES[name], []
-    arguments = operand(p, name)
-    if name in ("ln", "log") and base:
-        term = fn("logbase", p.term(base), *arguments)
-    elif name == "log" and not arguments[0].free:  # the logarithm of a number may be to any usual base
-        bases = [b for b in (2, 10) if p.reading.flipped(f"logarithm to base {b}")]
-        term = fn("logbase", num(bases[0]), *arguments) if bases else fn(name, *arguments)
-    else:
-        term = fn(name, *arguments)
-    return raised(p, term, exponent)
-
-
-def operand(p: Parser, function: str) -> list[Term]:
-    """What a function applies to: a bracket, or else the factors up to the next function."""
-    start = p.at
-    if p.peek() in ("(", "[", r"\{", "{"):
-        inner = p.group()
-        if p.texts[start] == "{" and inner and inner[0].text in ("(", "["):
-            return [p.term(inner)]
-        more = p.peek() in ("^", "!") or (p.peek() == "(" and function in ("ln", "log"))
-        # log(1 - p)^n is the logarithm of a power far more often than a power of a logarithm.
-        usual = p.peek() == "!" or (p.peek() == "^" and function in ("ln", "log") and "2" not in p.texts[p.at :][1:3])
-        if not more or p.reading.flipped(f"reach of {function}") == usual:
-            return p.terms(inner) or [p.term(inner)]
-        p.at = start
-    first = p.factor()
-
-    def stops() -> bool:
-        text = p.peek()
-        return p.at_function() or text in (r"\frac", "(", "[") or text in words.EXPECTATIONS
-
-    is_mean = p.peek() == r"\sum" and first.op == "div" and first.args[0] is ONE  # log (1/n) Σ ...
-    if is_mean and not p.reading.flipped(f"reach of {function}"):
-        return [tree.mul(first, p.factor())]
-    if p.at_end() or (p.at_function() and p.peek() not in (r"\cdot", r"\prod")):
-        return [first]
-    wide = not stops() and not p.tokens[p.at].spaced and p.texts[start] not in (r"\frac", "|", r"\left|")
-    if p.reading.flipped(f"reach of {function}") == wide:
-        return [first]
-    p.at = start
-    return [p.product(stops if wide else lambda: is_function_word(p.peek()))]
+    column = fn("ones", sizes[0])
+    return column if len(sizes) == 1 else tree.mul(column, transpose(fn("ones", sizes[1])))
 
 
 def raised(p: Parser, base: Term, exponent: list[Token]) -> Term:

@@ -1,13 +1,13 @@
 """Strip typesetting from math, leaving one token for each name and sign."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 from derive import limits
 from derive.limits import LimitError
+from derive.notation import unicode
 from derive.notation import vocabulary as words
-from derive.notation.tokens import Stream, Token, letters, spell, tokenize
+from derive.notation.tokens import Stream, Token, spell, tokenize
 
 OPEN_BAR, CLOSE_BAR = r"\left|", r"\right|"
 NAMED_COMMANDS = {*words.FUNCTIONS, *words.EXTREMES, "arg", "lim", "Pr", "Var", "Cov"} - {"vec"}
@@ -17,10 +17,13 @@ PAIRS |= {(r"\mid", r"\mid"): r"\|", (r"\perp", r"\perp"): r"\perp", ("<", "<"):
 PAIRS |= {(r"\mathrm{arg}", rf"\mathrm{{{end}}}"): rf"\mathrm{{arg{end}}}" for end in ("max", "min")}
 # Common packages' shorthands, for pages that use them without showing the definition.
 SHORTHANDS = {r"\norm": (r"\|", r"\|"), r"\abs": (OPEN_BAR, CLOSE_BAR)}
+TOO_DEEP = f"the formula is nested deeper than the limit of {limits.NESTING}"
+ANGLES = {"<": r"\langle", ">": r"\rangle"}
+INVISIBLE = frozenset("\u200b\u2060\u2061\u2062\ufeff\u00ad")
 
 
 def tidy(tokens: list[Token]) -> list[Token]:
-    if len(tokens) > limits.FORMULA_TOKENS:
+    if sum(len(token.text) if token.text.isalpha() else 1 for token in tokens) > limits.FORMULA_TOKENS:
         raise LimitError(f"the formula is longer than the limit of {limits.FORMULA_TOKENS:,} tokens")
     return _pair_bars(_Tidier(tokens, 0).run())
 
@@ -33,17 +36,21 @@ def is_name(text: str) -> bool:
 class _Tidier:
     def __init__(self, tokens: list[Token], depth: int) -> None:
         if depth > limits.NESTING:
-            raise LimitError(f"the formula is nested deeper than the limit of {limits.NESTING}")
+            raise LimitError(TOO_DEEP)
         self.stream, self.depth = Stream(tokens), depth
         self.out: list[Token] = []
         self.spaced = False
         self.lefts: list[tuple[str, int]] = []  # each `\left` still open, and where it began
 
     def run(self) -> list[Token]:
+        allowance = limits.NESTING * sum(len(token.text) for token in self.stream.stack)
         while self.stream:
+            # Each command that only dresses its argument puts that back to be read again.
+            if self.stream.pushed > allowance or len(self.lefts) > limits.NESTING:
+                raise LimitError(TOO_DEEP)
             token = self.stream.pop()
             text = words.SPELLINGS.get(token.text, token.text)
-            if text.isspace() or text[0] == "%" or text in words.IGNORED or text == "\u200b":
+            if text.isspace() or text[0] == "%" or text in words.IGNORED or text in INVISIBLE:
                 continue
             if text in HANDLERS:
                 HANDLERS[text](self, token.saying(text))
@@ -51,8 +58,8 @@ class _Tidier:
                 self.emit(token.saying(rf"\mathrm{{{text[1:]}}}"))
             elif text.isalpha() and len(text) > 1:
                 self.word(token)
-            elif not text.isascii() and (plain := unicodedata.normalize("NFKC", text)) != text:
-                self.stream.push([token.saying(part.text) for part in tokenize(plain)])
+            elif len(text) == 1 and not text.isascii():
+                self.character(token)
             else:
                 self.emit(token.saying(text))
         return self.out
@@ -72,8 +79,19 @@ class _Tidier:
 
     def whole(self, command: Token, text: str) -> Token:
         """One token for a command and the arguments that were just taken from the stream."""
-        end = self.stream.stack[-1].start if self.stream else command.end
-        return Token(text, command.start, max(end, command.end))
+        return Token(text, command.start, max(self.stream.reached, command.end))
+
+    def character(self, token: Token) -> None:
+        if mark := unicode.script_mark(token.text):
+            script = [token]
+            while self.stream and unicode.script_mark(self.stream.stack[-1].text) == mark:
+                script.append(self.stream.pop())
+            inside = [part.saying(c) for part in script for c in unicode.plain(part.text)]
+            self.stream.push([token.saying(mark), token.saying("{"), *inside, script[-1].saying("}")])
+        elif (tex := unicode.as_tex(token.text)) != token.text:
+            self.stream.push([token.saying(part.text) for part in tokenize(tex)])
+        else:
+            self.emit(token)
 
     def word(self, token: Token) -> None:
         text = token.text
@@ -84,10 +102,10 @@ class _Tidier:
             self.emit(token.saying(rf"\mathrm{{{text}}}"))
         elif ending := re.fullmatch(r"(.+)(log|exp)|(log|exp)(.)", text):
             cut = len(ending[1] or ending[3])
-            self.stream.push([token.saying(text[:cut]), token.saying(text[cut:])])
+            self.stream.push([token.part(0, cut), token.part(cut, len(text))])
         else:
-            for character in letters(token):
-                self.emit(character)
+            for at in range(len(text)):
+                self.emit(token.part(at, at + 1))
 
     def space(self, _: Token) -> None:
         self.spaced = True
@@ -109,33 +127,36 @@ class _Tidier:
         self.stream.push([t.saying(",") if rows_are_items and t.text == "\\\\" else t for t in inner])
 
     def primitive(self, token: Token) -> None:
-        self.stream.push([token.saying("\\" + spell(self.stream.argument()))])
+        self.stream.push([token.saying(part.text) for part in tokenize("\\" + spell(self.stream.argument()))])
 
     def sized(self, token: Token) -> None:
         following = words.SPELLINGS.get(self.stream.peek(), self.stream.peek())
         opens, closes = token.text == r"\left" or token.text[-1] == "l", token.text.endswith(("right", "r"))
-        angles = {"<": r"\langle", ">": r"\rangle"}
         if token.text == r"\left":
             self.lefts.append((following, len(self.out)))
         elif token.text == r"\right" and self.lefts:
             opener, at = self.lefts.pop()
-            if opener == "." and following == "|" and not any(t.text == "\\\\" for t in self.out[at:]):
-                self.out[at:] = [self.out[at].saying("{"), *self.out[at:], token.saying("}")] if self.out[at:] else []
-        if following == "." or following in angles or (following == "|" and (opens or closes)):
+            if (opener, following) == (".", "|"):
+                self.enclose(at, token)
+        if following == "." or following in ANGLES or (following == "|" and (opens or closes)):
             self.stream.argument()
             if following != ".":
-                self.emit(self.whole(token, angles.get(following, OPEN_BAR if opens else CLOSE_BAR)))
-        elif self.stream:
+                self.emit(self.whole(token, ANGLES.get(following, OPEN_BAR if opens else CLOSE_BAR)))
+        elif following:
             self.stream.skip_blanks()
-            self.stream.push([self.stream.pop()._replace(start=token.start)] if self.stream else [])
+            bracket = self.stream.pop()
+            self.stream.push([bracket._replace(start=min(token.start, bracket.start))])
+
+    def enclose(self, at: int, closer: Token) -> None:
+        """Make one group of what `\\left. ... \\right|` holds, if it is on one row."""
+        held = self.out[at:]
+        if held and not any(token.text == "\\\\" for token in held):
+            self.out[at:] = [held[0].saying("{"), *held, closer.saying("}")]
 
     def shorthand(self, token: Token) -> None:
         self.stream.accept("*")
         opener, closer = SHORTHANDS[token.text]
         self.stream.push([token.saying(opener), *self.stream.argument(), token.saying(closer)])
-
-    def raised(self, token: Token) -> None:
-        self.stream.push([token.saying("^"), token.saying(words.RAISED[token.text])])
 
     def bold(self, token: Token) -> None:
         inner = self.inner(self.stream.argument())
@@ -189,7 +210,7 @@ class _Tidier:
         dollar = next((at for at, part in enumerate(inner) if part.text == "$"), len(inner))
         text = " ".join(re.sub(r"\\[a-zA-Z]+|[{}~\\]", " ", spell(inner[:dollar])).split())
         token = self.whole(token, text) if dollar == len(inner) else token.saying(text)
-        if len(text) == 1 and text.isalpha() and self.out[-1:] != [] and inner[0].text.isspace():
+        if len(text) == 1 and text.isalpha() and self.out and inner[0].text.isspace():
             self.emit(token.saying(rf"\text{{{text}}}"))
         elif re.fullmatch(r"[^\W\d][\w.-]*|arg m(ax|in)", text):
             self.named(token.saying(text.replace(" ", "")))
@@ -259,7 +280,6 @@ _HANDLED: list[tuple[Callable[[_Tidier, Token], None], frozenset[str] | set[str]
     (_Tidier.primitive, {r"\primitive"}),
     (_Tidier.sized, words.SIZES),
     (_Tidier.shorthand, set(SHORTHANDS)),
-    (_Tidier.raised, set(words.RAISED)),
     (_Tidier.bold, words.BOLD),
     (_Tidier.switch, set(words.SWITCHES)),
     (_Tidier.alphabet, set(words.ALPHABETS)),

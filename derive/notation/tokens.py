@@ -13,9 +13,16 @@ class Token(NamedTuple):
     start: int
     end: int
     spaced: bool = False  # a thin space stands before it, as in `n \, (p + 1)`
+    called: bool = False  # it comes from the body of a macro, and its place is that of the whole call
 
     def saying(self, text: str) -> "Token":
-        return Token(text, self.start, self.end, self.spaced)
+        return Token(text, self.start, self.end, self.spaced, self.called)
+
+    def part(self, first: int, last: int) -> "Token":
+        """Some of the characters, with their own place if they have one."""
+        if self.called or self.end - self.start != len(self.text):
+            return self.saying(self.text[first:last])
+        return Token(self.text[first:last], self.start + first, self.start + last)
 
 
 class UnreadError(Exception):
@@ -44,18 +51,13 @@ def spell(tokens: Iterable[Token]) -> str:
     return text
 
 
-def letters(word: Token) -> list[Token]:
-    """A run of letters, one token each. Letters that came from a macro keep the place of its call."""
-    if word.end - word.start != len(word.text):
-        return [word.saying(character) for character in word.text]
-    return [Token(c, at, at + 1) for at, c in enumerate(word.text, word.start)]
-
-
 class Stream:
     """Tokens still to be read. New ones can be put in front, as a macro's expansion is."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.stack = list(reversed(tokens))
+        self.reached = 0  # where the last argument ended in the source
+        self.pushed = 0  # tokens that were put in front, which bounds the work done
 
     def __bool__(self) -> bool:
         return bool(self.stack)
@@ -64,6 +66,7 @@ class Stream:
         return self.stack.pop()
 
     def push(self, tokens: Sequence[Token]) -> None:
+        self.pushed += len(tokens)
         self.stack.extend(reversed(tokens))
 
     def peek(self) -> str:
@@ -93,8 +96,9 @@ class Stream:
         if token.text == "{":
             return self.until("}")
         if len(token.text) > 1 and token.text.isalpha():
-            self.stack.append(Token(token.text[1:], min(token.start + 1, token.end), token.end))
-            return letters(token)[:1]
+            self.stack.append(token.part(1, len(token.text)))
+            token = token.part(0, 1)
+        self.reached = token.end
         return [token]
 
     def optional(self) -> list[Token] | None:
@@ -102,13 +106,19 @@ class Stream:
 
     def until(self, closer: str) -> list[Token]:
         """Everything before the next `closer` that is outside all braces. The closer is consumed."""
-        taken, depth = [], 0
+        taken: list[Token] = []
+        depth = 0
         while self.stack:
             token = self.stack.pop()
+            self.reached = token.end
             if token.text == closer and depth <= 0:
-                break
+                return taken
             depth += (token.text == "{") - (token.text == "}")
             taken.append(token)
+        return self.unclosed(taken, closer)
+
+    def unclosed(self, taken: list[Token], closer: str) -> list[Token]:
+        """What `until` gives when the tokens run out."""
         return taken
 
 

@@ -61,14 +61,14 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
         "]": r"\rbrack",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
         r"\binom": r"\dbinom \tbinom",
-        r"\top": r"\intercal ⊤ ᵀ",
+        r"\top": r"\intercal ⊤",
         r"\hat": r"\widehat",
         r"\tilde": r"\widetilde",
         r"\bar": r"\overline",
         r"\wedge": r"\land",
         r"\vee": r"\lor",
         r"\neg": r"\lnot",
-        r"\odot": r"\circ",
+        r"\odot": r"\circ ⊙",
         r"\quad": r"\qquad \hfill",
         "\\\\": r"\cr \newline",
         ":": r"\colon",
@@ -82,6 +82,12 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
         r"\pm": "±",
         r"\sqrt": "√",
         r"\epsilon": "ϵ",
+        r"\langle": "⟨",
+        r"\rangle": "⟩",
+        r"\otimes": "⊗",
+        r"\cap": "∩",
+        r"\cup": "∪",
+        r"\forall": "∀",
         r"\phi": "ϕ",
         r"\mu": "µ",
         r"\ell": "ℓ",
@@ -91,9 +97,8 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
         "_": r"\_",
     }
 )
-RAISED = {"²": "2", "³": "3", "⁴": "4"}
 
-THIN_SPACES = _commands(", ; : > thinspace enspace medspace thickspace") | {"\\ ", "~", "\\\n"}
+THIN_SPACES = _commands(", ; : > thinspace enspace medspace thickspace") | {"\\ ", "~", "\\\n", "\\\t"}
 IGNORED = _commands(
     "! displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits nonumber notag small tiny large "
     "Large footnotesize normalsize scriptsize allowbreak nobreak hline qedhere qed square blacksquare pause "
@@ -111,7 +116,7 @@ UPRIGHT = _commands("mathrm operatorname mathsf mathtt mathit")
 ALPHABETS = _aliases(
     {r"\mathcal": r"\mathcal \mathscr \mathfrak", r"\mathbb": r"\mathbb \mathds \mathbbm \Bbb"}
 )
-SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\cal": r"\mathcal", r"\sf": r"\mathrm", r"\it": r"\mathit"}
+SWITCHES = {rf"\{font}": rf"\math{font}" for font in ("bf", "rm", "cal", "sf", "it")}
 ACCENTS = _commands("hat tilde bar check dot ddot breve mathring acute grave")
 
 ALIGNMENTS = frozenset(
@@ -125,7 +130,7 @@ SET_SIGNS = _commands("cap cup bigcap bigcup setminus")
 DEFINING = frozenset({":=", "=:", r"\equiv"})
 ORDERINGS = frozenset({"<", ">", r"\le", r"\ge"})
 # Signs that state a step, and signs that only say what kind of thing a symbol is.
-STEP_SIGNS = DEFINING | ORDERINGS | {"=", r"\ne", r"\approx", r"\propto", r"\sim", r"\gets", r"\succeq", r"\ll"}
+STEP_SIGNS = DEFINING | ORDERINGS | {"="} | _commands("ne approx propto sim gets succeq ll")
 RELATIONS = STEP_SIGNS | {r"\in", r"\notin", r"\to", r"\subset", r"\perp"}
 OPERATORS = frozenset({"+", "-", r"\pm", r"\mp", r"\cdot", r"\times", "*", "/", r"\odot", r"\otimes"})
 OPENERS = frozenset({"(", "[", "{", r"\{", r"\langle", r"\lfloor", r"\lceil"})
@@ -161,6 +166,10 @@ PROBABILITIES = _aliases(
     {"p": r"p P \mathrm{p} \mathrm{P} \mathrm{Pr} \mathbb{P} \mathrm{Prob} \mathbf{P}", "q": r"q \mathrm{q}"}
 )
 INDICATORS = frozenset({r"\mathbb{1}", r"\mathbb{I}", r"\mathbf{1}", "I", "1", r"\mathrm{I}", r"\mathbf{I}"})
-CONSTANT_WORDS = frozenset(rf"\mathrm{{{w}}}" for w in "const const. constant constants cst Const cte".split())
-FUNCTION_LETTERS = frozenset(r"f g h F G H L J \ell \phi \varphi \psi \Phi \sigma \mathcal{L} \mathcal{N}".split())
+CONSTANT_WORDS = frozenset(
+    rf"\mathrm{{{w}}}" for w in "const const. constant constants cst Const cte".split()
+)
+FUNCTION_LETTERS = frozenset(
+    r"f g h F G H L J \ell \phi \varphi \psi \Phi \sigma \mathcal{L} \mathcal{N}".split()
+)
 INDEX_LETTERS = frozenset("ijklmnt") | {r"\ell"}

@@ -35,7 +35,7 @@ FORMS = {
 }
 COMMANDS = {"log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "det", "max", "min", "arctan"}
 OPEN_ENDED = {"sum", "prod", "max", "min", "argmax", "argmin", "limit", "derivative", "under"}
-CLOSED = {"sym", "const", "bars", "norm", "row", "column", "list", "set", "prob", "call", "indicator", "order"}
+CLOSED = set("sym const bars norm row column list set prob call indicator order".split())
 
 
 def latex(term: Term) -> str:
@@ -65,7 +65,8 @@ def latex(term: Term) -> str:
         case Term("norm", (inner, kind)):
             return rf"\left\|{latex(inner)}\right\|" + ("" if kind is BLANK else f"_{{{latex(kind)}}}")
         case Term("fn", (size, *_), "identity" | "ones" as name):
-            return ("I" if name == "identity" else r"\mathbf{1}") + ("" if size is BLANK else f"_{{{latex(size)}}}")
+            letter = "I" if name == "identity" else r"\mathbf{1}"
+            return letter if size is BLANK else f"{letter}_{{{latex(size)}}}"
         case Term("fn", (top, *parts), "multinomial"):
             return rf"\binom{{{latex(top)}}}{{{_listed(tuple(parts))}}}"
         case Term("given", (moment, *conditions)):
