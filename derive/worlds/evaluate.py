@@ -70,8 +70,13 @@ def _pow(term: Term, world: World) -> Value:
     base, exponent = term.args
     if base.op == "const" and base.name == "e":
         return values.pointwise(arb.exp, evaluate(exponent, world))
-    value = values.power(evaluate(base, world), evaluate(exponent, world))
-    if not is_array(value) and value.is_finite() and abs(value) > LARGEST:
+    lower, upper = evaluate(base, world), evaluate(exponent, world)
+    value = values.power(lower, upper)
+    if is_array(value):
+        return value
+    # Far past the limit, flint gives up and returns no finite ball.
+    overflows = lower.is_finite() and upper.is_finite() and lower >= 2 and upper > limits.MAGNITUDE_BITS
+    if overflows or (value.is_finite() and abs(value) > LARGEST):
         raise BeyondError(f"a number is past the limit of 2^{limits.MAGNITUDE_BITS:,}")
     return value
 
