@@ -22,6 +22,8 @@ UNIVERSAL = cue(
 )
 PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
 SYMMETRIC = r"A C D G H K L M P Q R S V \Sigma \Lambda \Omega \Psi \Gamma a k \sigma"
+MODEL = cue(r"independen|assum|model|markov|graph|factori|depends? only|does not depend")
+CONVENTION_REACH = 6_000  # characters of prose
 Finder = Callable[[Problem], list[Term]]
 
 
@@ -47,12 +49,6 @@ def scalars(problem: Problem) -> list[Term]:
     return _symbols(problem, 0) + list(problem.shapes.heads & set(problem.shapes.symbols))
 
 
-def labels(problem: Problem) -> list[Term]:
-    return [
-        s for s in scalars(problem) if letter(s.name) in ("y", "t", "z", "h", "G", "I", "s", "Y", "X", "x")
-    ]
-
-
 def variables(problem: Problem) -> list[Term]:
     return [s for s in problem.shapes.symbols if s.name in problem.random and "#" not in s.name]
 
@@ -71,11 +67,11 @@ class Assumption:
 
 
 INDEPENDENT = cue(
-    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows))|i\.?i\.?d\b"
-    r"|uncorrelated"
+    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows|given|condition))"
+    r"|i\.?i\.?d\b|uncorrelated"
 )
 CONDITIONALLY = cue(
-    r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
+    r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes|uncorrelated"
 )
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
@@ -111,7 +107,7 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "the free indices differ",
-        cue(r"NEQ|off-diagonal|distinct|different|otherwise"),
+        cue(r"off-diagonal|distinct|different|otherwise"),
         options=("distinct indices",),
     ),
     Assumption(
@@ -122,14 +118,12 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "{} is symmetric",
-        cue(r"symmetric|covariance|hessian|definite|precision"),
+        cue(r"symmetric|definite|equals its transpose"),
         "symmetric",
         matrices,
         letters=SYMMETRIC,
     ),
-    Assumption(
-        "{} is positive definite", cue(r"definite|covariance|precision"), "spd", matrices, letters=SYMMETRIC
-    ),
+    Assumption("{} is positive definite", cue("definite"), "spd", matrices, letters=SYMMETRIC),
     Assumption(
         "{} is orthogonal",
         cue(r"orthonormal|orthogonal|rotation|unitary"),
@@ -141,7 +135,7 @@ ASSUMPTIONS = (
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
     Assumption(
         "{} sums to 1",
-        cue(r"sums? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex|weights"),
+        cue(r"(sum|add)s? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex"),
         "simplex",
         vectors,
         letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D",
@@ -176,17 +170,17 @@ ASSUMPTIONS = (
         "{} is 0 or 1",
         cue(
             r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)"
-            r"|whether"
+            r"|whether|on or off"
         ),
         "binary",
-        labels,
+        scalars,
         letters="y t z I Y",
     ),
     Assumption(
         "{} is -1 or +1",
-        cue(r"signs?\b|PLUSMINUS|rademacher|plus or minus"),
+        cue(r"signs?\b|rademacher|plus or minus"),
         "sign",
-        labels,
+        scalars,
         letters="y t h G s Y",
     ),
     Assumption("{} is positive", cue(r"positive|non-?negative|counts?\b|number of"), "positive", scalars),
@@ -210,9 +204,13 @@ class Rescue:
         return self.assumption.says.format(" and ".join(subject.name for subject in self.subjects))
 
     @property
-    def is_usual(self) -> bool:
+    def has_usual_letters(self) -> bool:
         letters = self.assumption.letters.split()
-        return not self.assumption.rare and all(letter(s.name) in letters for s in self.subjects if letters)
+        return all(letter(subject.name) in letters for subject in self.subjects if letters)
+
+    @property
+    def is_usual(self) -> bool:
+        return self.has_usual_letters and not self.assumption.rare
 
     @property
     def annotation(self) -> str:
@@ -232,6 +230,8 @@ class Rescue:
 def rescues(problem: Problem) -> Iterator[Rescue]:
     for assumption in ASSUMPTIONS:
         if assumption.needs and assumption.needs.isdisjoint(problem.ops):
+            continue
+        if "independent" in assumption.options and _has_parameter(problem):
             continue
         if assumption.among is None:
             free_indices = [name for name in problem.shapes.indices if name in problem.free]
@@ -257,6 +257,13 @@ def rescues(problem: Problem) -> Iterator[Rescue]:
             "centred",
         ):
             yield Rescue(assumption, tuple(symbols))
+
+
+def _has_parameter(problem: Problem) -> bool:
+    """Samples are independent given their parameter, and never of it."""
+    labels = {event.name for event in problem.find("event")}
+    is_sample = any(event.args[1:] for event in problem.find("event"))
+    return len(labels) > 1 and (is_sample or any(label.startswith("\\") for label in labels))
 
 
 def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:

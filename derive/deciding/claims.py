@@ -18,6 +18,7 @@ class Hints:
 
     subjects: tuple[Term, ...] = ()  # what `\propto` and `+ const` are about
     named: tuple[Term, ...] = ()  # symbols mentioned nearby
+    centres: tuple[tuple[Term, Term], ...] = ()  # as in "about x = 1"
     drops_constants: bool = False
     grows: bool = False
     nonzero: bool = False
@@ -43,6 +44,10 @@ class Claim:
     @property
     def terms(self) -> tuple[Term, ...]:
         return (self.left, self.right, self.premise) if self.premise else (self.left, self.right)
+
+    @property
+    def ops(self) -> frozenset[str]:
+        return self.left.ops | self.right.ops
 
     @property
     def sides(self) -> tuple[Term, Term]:

@@ -41,6 +41,10 @@ class Outcome:
         return self.result is Result.HOLDS
 
     @property
+    def vanishes(self) -> bool:
+        return self.left is not None and values.is_finite(self.left) and values.largest(self.left) < 1e-20
+
+    @property
     def is_firm(self) -> bool:
         """Whether this failure is a true counterexample."""
         return self.result is Result.FAILS and self.world is not None and not self.world.weak
@@ -162,7 +166,7 @@ def equal(instances: Instances) -> Outcome:
                 break
     if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
         return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
-    is_zero = all(values.largest(outcome.left) < 1e-20 for outcome in agreed)
+    is_zero = all(outcome.vanishes for outcome in agreed)
     can_vanish_idly = problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"})
     if is_zero and can_vanish_idly and not any(side.op == "num" for side in problem.terms[:2]):
         return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")

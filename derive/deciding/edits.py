@@ -124,6 +124,8 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
     if op in ("sym", "add") and offered.has_arrays and role in ("factor", "side", "summand"):
         yield "transpose", transpose(term)
         yield "inverse", power(term, neg(ONE))
+    if op == "mul" and offered.has_arrays and role == "side":
+        yield "transpose", transpose(term)
     yield from _by_form(term, offered)
 
 

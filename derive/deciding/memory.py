@@ -103,27 +103,24 @@ class Memory:
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
             return
-        subscripts = (
-            index for part in pattern.find("sym", "event") for index in part.args[part.op == "event" :]
-        )
-        letters = {
-            i.name for i in subscripts if i.op == "sym" and not i.args and i.name in pattern.free | {i.name}
-        }
-        counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes)
-        # x_t = x_{t-1} + ... holds for every t, but a_n = a_0 + n is about one n.
-        is_general = (
-            body.free
-            or "prob" in body.ops
-            or pattern.op != "sym"
-            or (origin and origin.setting.formula.display)
-        )
-        indices = frozenset(name for name in letters if name.rstrip("'") in counted and is_general)
+        indices = self._general_indices(pattern, body, origin)
         rule = Rule(pattern, body, origin, note, indices, splits=self.independent)
         variants = [(rule, cost)]
         if pattern.op in ("sym", "call", "prob"):
             is_array = is_bold(pattern.name) or pattern.op != "sym"
             variants.append((replace(rule, loose=True, results={}), cost + (0.1 if is_array else 0.4)))
         self.entries[key(pattern)] += [Entry(*variant) for variant in reversed(variants)]
+
+    def _general_indices(self, pattern: Term, body: Term, origin: Link | None) -> frozenset[str]:
+        """x_t = x_{t-1} + c holds for every t, but a_n = a_0 + n is about one n, and y_j = 1 about one j."""
+        if pattern.op == "sym" and is_value(body) and not (origin and origin.setting.formula.display):
+            return frozenset()
+        subscripts = (i for part in pattern.find("sym", "event") for i in part.args[part.op == "event" :])
+        limits = {total.args[3].name for total in body.find("sum", "prod")}
+        counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes) | limits
+        return frozenset(
+            i.name for i in subscripts if i.op == "sym" and not i.args and i.name.rstrip("'") in counted
+        )
 
     def learn(self, link: Link, is_given: bool, is_identity: bool) -> None:
         left, right, head, sign = link.left.term, link.right.term, link.head.term, link.sign.text

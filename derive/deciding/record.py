@@ -26,7 +26,8 @@ class Record:
     def __post_init__(self) -> None:
         # "i.i.d." is often written over a tilde, and not in the prose.
         laws = (link.setting.formula.tokens for link in self.page.links if link.sign.text == r"\sim")
-        self.independent = bool(CONDITIONALLY.search(" ".join([self.page.prose, *map(spell, laws)])))
+        self.has_iid_law = any(CONDITIONALLY.search(spell(tokens)) for tokens in laws)
+        self.independent = self.has_iid_law or bool(CONDITIONALLY.search(self.page.prose))
         self.reset()
 
     def reset(self) -> None:

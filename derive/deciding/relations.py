@@ -50,6 +50,8 @@ def _unknowns(claim: Claim, problem: Problem) -> list[Term]:
     symbols = [s for s in symbols if s.name not in problem.random]
     varied = {part.args[1].name for part in premise.find("derivative")}
     subject = claim.sides[0].free if claim.sides[0].size < 4 else frozenset()
+    if premise.op == "column":  # several slopes, to be made zero together
+        return [Term("list", tuple(slope.args[1] for slope in premise.args))]
     symbols.sort(
         key=lambda s: (s.name not in subject, "hat" not in s.name and s.name not in varied, bool(s.args))
     )
@@ -71,6 +73,8 @@ def _relation(claim: Claim, instances: Instances) -> Outcome:
         return _at_optimum(claim, outcome)
     if instances.is_closed:
         return approximations.rounded(outcome, claim.sign == r"\approx")
+    if (absorbed := _absorbed(claim, instances)) and absorbed.holds:
+        return absorbed
     if "order" in ops or claim.sign == r"\approx":
         return _asymptotic(claim, instances, outcome)
     if "const" in {part.name for part in instances.problem.find("const")} or claim.hints.drops_constants:
@@ -133,6 +137,21 @@ def _up_to_constant(claim: Claim, instances: Instances, by_ratio: bool) -> Outco
     )
 
 
+def _absorbed(claim: Claim, instances: Instances) -> Outcome | None:
+    """A new constant such as C(r), as the last term or factor, stands for whatever depends on r alone."""
+    right = claim.sides[1]
+    last = right.args[-1] if right.op in ("add", "mul") else BLANK
+    is_new = (
+        last.op == "call" and letter(last.args[0].name) in ("C", "K", "Z") and last not in claim.left.walk()
+    )
+    if not is_new or last not in claim.right.walk():
+        return None
+    subjects = [s for s in claim.right.find("sym") if s.name in claim.right.free - last.free]
+    subjects = [s for s in subjects if s not in instances.problem.shapes.heads]
+    outcome = equal_up_to_constant(instances, subjects, by_ratio=right.op == "mul")
+    return passing(outcome, f"where {latex(last)} gathers the rest") if outcome.holds else outcome
+
+
 def _normalised(claim: Claim, instances: Instances, failure: Outcome) -> Outcome:
     """A density that is known up to a factor equals any density that it is proportional to."""
     density = claim.sides[0]
@@ -153,7 +172,8 @@ def _asymptotic(claim: Claim, instances: Instances, failure: Outcome) -> Outcome
     sizes = list(instances.problem.find("order"))
     named = tuple(s for size in sizes for s in size.find("sym")) or claim.hints.named
     failed = []
-    for tendency in approximations.tendencies(instances, named, claim.hints.grows):
+    stated = tuple(centre for centre in claim.hints.centres if centre[0].name in claim.right.free)
+    for tendency in [stated] if stated else approximations.tendencies(instances, named, claim.hints.grows):
         if sizes and any(variable not in named or point.free for variable, point in tendency):
             continue
         outcome = approximations.asymptotic(instances, tendency, sizes)

@@ -67,6 +67,8 @@ def role(link: Link, left: Term, right: Term, memory: Memory, has_premise: bool)
     if link.sign.text in ("=", r"\equiv", r"\propto"):
         concludes = bool(cues.CONCLUDES.search(lead))
         if is_name(left) and not link.previous and memory.about(left):
+            if link.case:
+                return "a definition"
             if cues.REBINDS.search(lead) or not concludes:
                 return "a new definition"
         elif _defines_left(link, left, memory) and not (has_premise and concludes):

@@ -23,6 +23,7 @@ from derive.terms.shapes import ARRAY_SIGNS
 from derive.terms.tree import Term, family, integer, is_bold, letter, stem, sym
 
 DEPTH = 12
+MOMENTS = frozenset({"expect", "variance", "covariance"})
 SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
 CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
 
@@ -116,7 +117,6 @@ class Search:
 
     def _moves(self, claim: Claim) -> Iterator[tuple[float, Claim]]:
         everything = Term("list", claim.terms)
-        odd = strangers(claim)
         ranks: Counter[tuple[Term, bool]] = Counter()
         results = {claim.terms}
         entries = [
@@ -125,7 +125,7 @@ class Search:
         ]
         for entry in (*entries, *remembering.conventions(everything), *self.implicit(claim, everything)):
             rule = entry.rule
-            if claim.rules.count(rule) > 1 or not self.may_use(rule, claim, odd):
+            if claim.rules.count(rule) > 1 or not self.may_use(rule, claim):
                 continue
             if any(r.origin is rule.origin and r.body is rule.pattern for r in claim.rules):
                 continue
@@ -143,49 +143,41 @@ class Search:
                     claim.rewritten(rule),
                 )
 
-    def may_use(self, rule: Rule, claim: Claim, odd: frozenset[str]) -> bool:
-        if rule.is_random and not any(
-            "expect" in t.ops or not t.ops.isdisjoint({"variance", "covariance"}) for t in claim.terms
-        ):
+    def may_use(self, rule: Rule, claim: Claim) -> bool:
+        if rule.is_random and all(term.ops.isdisjoint(MOMENTS) for term in claim.terms):
             return False
-        pattern, origin = rule.pattern, rule.origin
-        if rule.loose and pattern.op == "sym" and not pattern.args and not is_bold(pattern.name):
-            # A number has no entries, and mu_0 is seldom a part of mu.
-            parts = [s for term in claim.terms for s in term.find("sym") if s.name == pattern.name and s.args]
-            is_array = (
-                claim.frame.shapes.get((pattern.name, 0))
-                or not rule.body.ops.isdisjoint(ARRAY_SIGNS)
-                or any(map(is_bold, rule.body.free))
-            )
-            if parts and (
-                not is_array or (all(s.args[0].op == "num" for s in parts) and "list" not in rule.body.ops)
-            ):
-                return False
+        if rule.loose and _takes_entries_of_a_number(rule, claim):
+            return False
+        origin = rule.origin
         if origin is None or origin.number < 0:
             return True
-        here, there = self.link.setting, origin.setting
-        same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
-        if (
-            origin.case
-            and rule.body.op != "cases"
-            and not (origin.previous and pattern is origin.right.term and rule.body is origin.left.term)
-        ):
-            own = self.link.case
-            return bool(
-                own and (own.left.term, own.right.term) == (origin.case.left.term, origin.case.right.term)
+        names_a_part = origin.previous and (rule.body, rule.pattern) == (origin.left.term, origin.right.term)
+        if origin.case and rule.body.op != "cases" and not names_a_part:
+            own, theirs = self.link.case, origin.case
+            return own is not None and (own.left.term, own.right.term) == (
+                theirs.left.term,
+                theirs.right.term,
             )
+        return not (origin.is_condition or remembering.is_special_case(rule)) or self.is_the_case(
+            rule, origin, claim
+        )
+
+    def is_the_case(self, rule: Rule, origin: Link, claim: Claim) -> bool:
+        """Whether the step is about the special case that a rule such as `t = 0` states."""
+        here, there = self.link.setting, origin.setting
+        is_gone = not atoms(rule.pattern) & atoms(claim.sides[1]) and rule.pattern.name not in INDEX_LETTERS
+        if claim.sign == r"\approx" and not is_gone:  # "about x = 0" is where to expand, and no value of x
+            return False
+        same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
         if origin.is_condition:
             return same_sentence and (here is not there or 0 < origin.number - self.link.number <= 3)
-        if not remembering.is_special_case(rule):
-            return True
         if same_sentence or (
-            here.formula.display and there.number == here.number - 1 and not there.formula.display
+            here.formula.display and not there.formula.display and there.number + 1 == here.number
         ):
             return True
-        reach = CASE_REACH if remembering.is_degenerate(rule) else VALUE_REACH
-        near = here.paragraph - there.paragraph <= reach and here.section == there.section
-        gone = not atoms(pattern) & atoms(claim.sides[1]) and pattern.name not in INDEX_LETTERS
-        return near and (gone or (here.paragraph == there.paragraph and not remembering.is_degenerate(rule)))
+        is_degenerate, distance = remembering.is_degenerate(rule), here.paragraph - there.paragraph
+        is_near = distance <= (CASE_REACH if is_degenerate else VALUE_REACH) and here.section == there.section
+        return is_near and (is_gone or (distance == 0 and not is_degenerate))
 
     def implicit(self, claim: Claim, everything: Term) -> Iterator[Entry]:
         """What the notation itself implies: that a thing depends on what it is differentiated by."""
@@ -278,6 +270,19 @@ def _remoteness(trial: Trial) -> tuple[bool, int, int]:
         len({name for name in strangers(claim) if "|" not in name}),
         len(claim.rules) + bool(claim.premise),
     )
+
+
+def _takes_entries_of_a_number(rule: Rule, claim: Claim) -> bool:
+    """A number has no entries, and mu_0 is seldom a part of mu."""
+    whole, body = rule.pattern, rule.body
+    if whole.op != "sym" or whole.args or is_bold(whole.name):
+        return False
+    parts = [s for term in claim.terms for s in term.find("sym") if s.name == whole.name and s.args]
+    is_array = (
+        claim.frame.shapes.get((whole.name, 0)) or body.ops & ARRAY_SIGNS or any(map(is_bold, body.free))
+    )
+    are_labels = all(part.args[0].op == "num" for part in parts) and "list" not in body.ops
+    return bool(parts) and (are_labels or not is_array)
 
 
 def _unfolds(rule: Rule, cost: float) -> bool:

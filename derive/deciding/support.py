@@ -1,20 +1,18 @@
 """Everything that is tried in a step's favour, in order of cost."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from derive import limits
-from derive.deciding import assumptions
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Claim, Hints, Trial, atoms, strangers
+from derive.deciding.claims import Claim, Hints, Trial, atoms
 from derive.deciding.compare import Outcome, Result
 from derive.deciding.memory import Constraint, Memory
 from derive.deciding.record import Record
+from derive.deciding.rescuing import Rescuer
 from derive.deciding.search import Search
 from derive.deciding.trials import test
-from derive.notation.tokens import spell
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import cues
 from derive.reading.page import Link
@@ -25,22 +23,20 @@ from derive.worlds.problem import Purse
 TRIALS, FEW_TRIALS = 9, 3
 FLIPS = 5
 CONSTRAINT_REACH = 14  # links
-SIGNS_AS_WORDS = {r"\ne": "NEQ", r"\pm": "PLUSMINUS"}
 
 
 @dataclass
 class Support:
     record: Record
     search: Search
-    unstated: list[tuple[Rescue, list[Rescue], Claim]] = field(default_factory=list)
-    under_stated: list[Trial] = field(default_factory=list)  # failures under what the prose assumes
-    gave_up: bool = False  # the work ran out while a stated assumption was being tried
     purse: Purse = field(default_factory=Purse)
     claim: Claim = field(init=False)
+    rescuer: Rescuer = field(init=False)
 
     def __post_init__(self) -> None:
         link = self.link
         assert link.left.term and link.right.term
+        self.rescuer = Rescuer(self.record, link.setting)
         self.claim = self.claim_of(link.left.term, link.right.term)
 
     @property
@@ -83,35 +79,19 @@ class Support:
 
     def conditions(self) -> tuple[Term, ...]:
         """Relations between symbols that the step's own sentence sets, such as `k <= n` or `i != j`."""
-        found = []
-        setting, links = self.link.setting, self.record.page.links
-        for other in links[max(self.link.number - 6, 0) : self.link.number + 6]:
-            left, right, sign = other.left.term, other.right.term, other.sign.text
-            beside = f"⟦{other.setting.number}⟧" in setting.sentence and other is not self.link
-            stated = other.is_condition or (
-                other.setting is not setting
-                and not other.setting.formula.display
-                and re.search(
-                    r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b[^⟧]*$|⟧ and $",
-                    other.setting.lead,
-                )
-            )
+        found, setting = [], self.link.setting
+        for other in self.record.around(self.link, 6, 5):
+            left, right, sign, there = other.left.term, other.right.term, other.sign.text, other.setting
+            if not (left and right and left.free and right.free and (sign in ORDERINGS or sign == r"\ne")):
+                continue
+            is_inline = there is not setting and not there.formula.display
+            is_stated = other.is_condition or (is_inline and cues.PROVIDES.search(there.lead))
+            is_other = (left, right) != (self.link.left.term, self.link.right.term)
             if (
-                (
-                    beside
-                    and stated
-                    and left
-                    and right
-                    and (sign in ORDERINGS or sign == r"\ne")
-                    and left.free
-                    and right.free
-                )
-                and (left, right)
-                != (
-                    self.link.left.term,
-                    self.link.right.term,
-                )
+                is_stated
+                and is_other
                 and left.size + right.size < 12
+                and f"⟦{there.number}⟧" in setting.sentence
             ):
                 found.append(tree.rel(sign, left, right))
         return tuple(found)
@@ -130,33 +110,29 @@ class Support:
         )
 
     def hints(self) -> Hints:
-        setting, settings = self.link.setting, self.record.page.settings
+        setting, page = self.link.setting, self.record.page
+        near = page.named_in(setting.near)
         subjects = cues.SUBJECT.findall(setting.sentence) or cues.SUBJECT.findall(setting.near)
-        named = [
-            s
-            for k in re.findall(r"⟦(\d+)⟧", setting.near)
-            if not settings[int(k)].formula.display
-            for s in settings[int(k)].subjects
+        beside = [
+            other
+            for other in self.record.around(self.link, 4, 8)
+            if other.setting in page.named_in(setting.sentence)
         ]
-        limits = [
-            other.left.term
-            for other in self.record.page.links[self.link.number : self.link.number + 8]
-            if other.setting is setting and other.sign.text == r"\to"
+        limits = [other.left.term for other in beside if other.sign.text == r"\to" and other.left.term]
+        places = [
+            (o.left.term, o.right.term)
+            for o in beside
+            if o.sign.text in ("=", r"\to") and o.head is not self.link.head
         ]
+        is_constant_named = self.adds_constant() and cues.CONSTANT.search(setting.near)
         return Hints(
-            tuple(settings[int(subjects[-1])].subjects) if subjects else (),
-            tuple(filter(None, limits)) or tuple(named),
-            bool(
-                cues.DROPS_CONSTANTS.search(setting.sentence)
-                or (self.adds_constant() and cues.CONSTANT.search(setting.near))
-            ),
-            bool(cues.GROWS.search(setting.near)) or bool(limits),
-            bool(cues.NONZERO.search(setting.near))
-            or any(
-                t.text == r"\ne"
-                for k in re.findall(r"⟦(\d+)⟧", setting.near)
-                for t in settings[int(k)].tokens
-            ),
+            subjects=tuple(page.settings[int(subjects[-1])].subjects) if subjects else (),
+            named=tuple(limits or [s for other in near if not other.formula.display for s in other.subjects]),
+            centres=tuple((a, b) for a, b in places if a and b and a.op == "sym" and b.size <= 3),
+            drops_constants=bool(is_constant_named or cues.DROPS_CONSTANTS.search(setting.sentence)),
+            grows=bool(limits or cues.GROWS.search(setting.near)),
+            nonzero=bool(cues.NONZERO.search(setting.near))
+            or any(t.text == r"\ne" for s in near for t in s.tokens),
         )
 
     def allow(self, share: float) -> None:
@@ -174,7 +150,7 @@ class Support:
                 if found := search.explore(other, FEW_TRIALS):
                     return self.both_ways(found)
         self.allow(0.2)
-        return self.rescued() or self.from_head()
+        return self.rescuer.by_stated(search.nearest(3)) or self.from_head()
 
     def both_ways(self, trial: Trial) -> Trial | None:
         """After `iff`, the earlier inequality must follow from this one too."""
@@ -247,6 +223,7 @@ class Support:
             yield replace(claim, premise=constraint.premise, source=constraint.origin)
         if not is_order and cues.STATIONARY.search(self.link.setting.near):
             yield from self.stationary(claim)
+            yield from self.least_squares(claim)
 
     def stationary(self, claim: Claim) -> Iterator[Claim]:
         """An estimate makes the slope of the latest objective vanish."""
@@ -284,77 +261,28 @@ class Support:
             if (found := found + 1) == 2:
                 return
 
-    def is_stated(self, rescue: Rescue) -> bool:
-        setting = self.link.setting
-        pattern = rescue.assumption.cue
-        if rescue.assumption.domain == "positive" and all(map(self.is_parameter, rescue.subjects)):
-            return True
-        if rescue.subjects:
-            said = [self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects]
-            return all(
-                pattern.search(text or setting.near) or pattern.search(setting.sentence) for text in said
+    def least_squares(self, claim: Claim) -> Iterator[Claim]:
+        """Estimates that the prose calls least squares make the slope of their squared residual vanish."""
+        estimates = [symbol for symbol in claim.left.find("sym") if "hat" in symbol.name]
+        residuals = [part for part in claim.left.find("add") if all(e in part.walk() for e in estimates)]
+        if estimates and residuals and cues.LEAST_SQUARES.search(self.link.setting.near):
+            objective = tree.power(
+                Term("norm", (residuals[-1], tree.BLANK)) if "transpose" in claim.ops else residuals[-1],
+                tree.TWO,
             )
-        if "distinct indices" in rescue.assumption.options:
-            near = [self.record.page.settings[int(k)] for k in re.findall(r"⟦(\d+)⟧", setting.near)]
-            return any(r"\ne" in spell(other.tokens) for other in near) or bool(
-                pattern.search(setting.sentence)
+            for total in claim.left.find("sum"):
+                objective = total.with_args((objective, *total.args[1:]))
+            slopes = tuple(Term("derivative", (objective, estimate), "nabla") for estimate in estimates)
+            yield replace(
+                claim,
+                premise=Term("column", slopes),
+                notes=("the estimates are least squares",),
+                is_guess=True,
             )
-        start = self.record.page.prose.rfind("§", 0, setting.offset) + 1
-        return bool(
-            pattern.search(self.record.page.prose[start : setting.offset + 200])
-            or (
-                self.memory.independent
-                and "independent" in " ".join(rescue.assumption.options)
-                and not re.search("onditionally", setting.near)
-            )
-        )
-
-    def is_parameter(self, symbol: Term) -> bool:
-        """Shapes, scales and rates are positive on their natural domain."""
-        return letter(symbol.name) in assumptions.PARAMETERS
-
-    def rescued(self) -> Trial | None:
-        for order, failure in enumerate(self.search.nearest(3)):
-            claim = failure.claim
-            if len(strangers(claim)) > (4 if order == 0 else 2) or (order and claim.premise):
-                continue
-            world = failure.outcome.world
-            problem = world.problem if world else claim.problem()
-            offered = list(assumptions.rescues(problem))
-            stated = [rescue for rescue in offered if self.is_stated(rescue)]
-            options = [rescue for rescue in stated if not rescue.subjects][:1]
-            tries = [[rescue] for rescue in stated] + [
-                [*options, rescue] for rescue in stated if options and rescue.subjects
-            ]
-            for combination in tries:
-                rescued = claim
-                for rescue in combination:
-                    rescued = rescue.applied(rescued)
-                if (trial := test(rescued)).outcome.holds:
-                    return trial
-                self.gave_up |= self.purse.left < 0 and order == 0 and not combination[0].subjects
-                if order == 0 and trial.outcome.is_firm:
-                    self.under_stated.append(trial)
-            self.unstated += [
-                (rescue, options, claim) for rescue in offered if rescue not in stated and order == 0
-            ]
-        return None
 
     def find_excuse(self, only_usual: bool = False) -> Rescue | None:
-        """A usual assumption that the page does not state, under which the step would hold."""
-        setting = self.link.setting
         self.allow(0.4)
-        for rescue, options, claim in self.unstated:
-            said = " ".join(self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
-            denied = assumptions.GENERAL.search(said) or (
-                not rescue.subjects and (options or assumptions.UNIVERSAL.search(setting.sentence))
-            )
-            usual = rescue.is_usual or not (
-                only_usual or rescue.assumption.letters or claim.sign in ORDERINGS
-            )
-            if usual and not denied and test(rescue.applied(claim)).outcome.holds:
-                return rescue
-        return None
+        return self.rescuer.by_unstated(only_usual)
 
 
 def _what_differs(left: Term, right: Term) -> tuple[Term, Term]:

@@ -8,7 +8,6 @@ from derive.deciding.compare import Outcome, Result
 from derive.deciding.relations import is_explicit, outcome_of
 from derive.terms import binding, tree
 from derive.terms.tree import BLANK, Term, family
-from derive.worlds import values
 
 DIMENSIONS = frozenset("dDnNpkKmr")
 
@@ -30,16 +29,10 @@ def test(claim: Claim) -> Trial:
 
 def _is_vacuous(trial: Trial) -> bool:
     """Whether the premises have made both sides vanish, though neither was written as zero."""
-    claim, outcome = trial.claim, trial.outcome
-    vanish = (
-        outcome.left is not None and values.is_finite(outcome.left) and values.largest(outcome.left) < 1e-20
-    )
-    by_premises = (
-        claim.sign == "="
-        and (any(not rule.body.free for rule in claim.rules) or any(claim.notes))
-        and not claim.premise
-    )
-    return bool(vanish and by_premises and all(side.free for side in claim.sides))
+    claim = trial.claim
+    sets_values = any(not rule.body.free for rule in claim.rules) or any(claim.notes)
+    is_plain_equation = claim.sign == "=" and not claim.premise and all(side.free for side in claim.sides)
+    return trial.outcome.vanishes and sets_values and is_plain_equation
 
 
 def _conventions(claim: Claim) -> Iterator[Claim]:

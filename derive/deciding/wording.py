@@ -136,19 +136,12 @@ def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Ed
     """The smallest piece of source that holds the change, written anew."""
     assert side.term
     for old, new, place, parent in reversed(list(_changed_parts(side.term, mended))):
-        places = [at for at, part in enumerate(side.term.walk()) if part is old]
-        is_signed = parent == "add" or old.op == "neg"
-        found = (side.reading.signed_spans if is_signed else side.reading.spans).get(old, set())
-        spans = sorted(
-            s for s in found if not any(o != s and s[0] <= o[0] and o[1] <= s[1] for o in found) or is_signed
-        )
-        if old is side.term:
-            spans = [(side.tokens[0].start, side.tokens[-1].end)]
-        if len(spans) != len(places):
+        span = _span(side, old, place, with_sign=parent == "add" or old.op == "neg")
+        if span is None:
             continue
-        start, end = spans[places.index(place)]
+        start, end = span
         sign, before = source.text[start], source.text[:start].rstrip()[-1:]
-        if change.kind == "sign" and old is change.old and is_signed and sign in "+-":
+        if change.kind == "sign" and old is change.old and sign in "+-":
             return _edit(
                 source,
                 start,
@@ -160,6 +153,26 @@ def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Ed
             text = f"({text})"
         return _edit(source, start, end, f"{{{text}}}" if len(text) > 1 and before in ("^", "_") else text)
     return None
+
+
+def _span(side: Side, part: Term, place: int, with_sign: bool) -> tuple[int, int] | None:
+    """Where the part at this place stands, if the source has as many of it as the term does."""
+    assert side.term
+    if part is side.term:
+        return side.tokens[0].start, side.tokens[-1].end
+    bare, place = (part.args[0], place + 1) if part.op == "neg" else (part, place)
+    places = [at for at, other in enumerate(side.term.walk()) if other is bare]
+    found = side.reading.spans.get(bare, set())
+    innermost = sorted(s for s in found if not any(o != s and s[0] <= o[0] and o[1] <= s[1] for o in found))
+    if len(innermost) != len(places):
+        return None
+    start, end = innermost[places.index(place)]
+    if not with_sign:
+        return start, end
+    holding = [
+        span for span in side.reading.signed_spans.get(part, ()) if span[0] <= start and end <= span[1]
+    ]
+    return max(holding, key=lambda span: span[1] - span[0], default=None)
 
 
 def _edit(source: Source, start: int, end: int, new: str) -> Edit:

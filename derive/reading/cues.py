@@ -19,6 +19,7 @@ class Noun(NamedTuple):
 
 NOUNS = (
     Noun(cue(r"positive[- ](semi-? ?)?definite|(covariance|precision|kernel|gram) matri"), 2, "spd"),
+    Noun(cue(r"covariances?$"), None, "spd"),
     Noun(cue(r"(?<!skew-)(?<!non-)(?<!not )symmetric|hessian"), None, "symmetric"),
     Noun(cue(r"diagonal matri"), 2, "diagonal"),
     Noun(cue(r"ortho(gonal|normal) matri|rotation matri"), 2, "orthogonal"),
@@ -41,17 +42,17 @@ PHRASE_BOUNDS = frozenset(
     "into between given whose has have so such".split()
 )
 
-DEFINES = cue(r"let\b|defin|denot|where\b|called|instead|set(ting)?\b|choose|introduc")
+DEFINES = cue(r"let\b|defin|denot|where\b|called|instead|set(ting)?\b|choose|introduc|know|recall")
 REBINDS = cue(
     r"instead|afresh|redefin|now (let|take|define|consider|suppose)|let\b|another|alternativ|example"
 )
 # The relation is put forward as a condition, a goal or a guess, and not as a consequence.
 SUPPOSES = cue(
-    r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf|requir|constrain"
-    r"|condition\b"
-    r"|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish"
-    r"|(need|must|should)s?\b(?! (the|an?)\b)|seek|impos|when\b"
-    r"|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would|e\.g\.|vanish|to (be )?zero"
+    r"assum|suppos|if\b|iff\b|unless|whether|(?<!, )such that|subject to|s\.t\.|satisf(?!ies $)|requir"
+    r"|constrain|condition\b|solv|roots of|root of $|solutions? (of|to)|equat(e|ing)|want|wish|seek|impos"
+    r"|(need|must|should)s?\b(?! (the|an?)\b)|when(?: ⟦|\W*$)|(where|at which|for which),? $"
+    r"|(points?|value) (with|where)|whenever|provided|hypothes[ie]s (that|is)|guess|tempt|might|would"
+    r"|e\.g\.|vanish|to (be )?zero"
 )
 DISOWNS = cue(
     r"(common|classic|frequent|typical|is an?) (\w+ )?(mistake|error)\b|mistake (is )?to|fallacy"
@@ -82,6 +83,8 @@ STATIONARY = cue(
     r"|stationary|first[- ]order condition|critical point"
 )
 NONZERO = cue(r"non-?zero|not zero|unless|distinct|non-?trivial|non-?degenerate|non-?constant")
+LEAST_SQUARES = cue(r"least[- ]squares|OLS\b|maximum[- ]likelihood estimate of the mean")
+PROVIDES = re.compile(r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b[^⟧]*$|⟧ and $")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(
     r"(?:function of|depends? on|dependent on|dependence on|involv\w+|respect to|independent of|constant in"
@@ -93,7 +96,7 @@ EXPLAINS = re.compile(r"\W*(?:Here|Where|where|In this|Note that)\b")
 THEOREM = re.compile(r"\*\*(?:Theorem|Lemma|Proposition|Corollary|Claim)\b")
 PROOF = re.compile(r"(?:\*\*?|_)Proof\b")
 CONDITION = re.compile(
-    r"\b(?:if|iff|when|whenever|for|case|unless|at)(?: [a-z]+){0,2},? (?:⟦\d+⟧,? (?:and|or) )*$",
+    r"\b(?:if|iff|when|whenever|for|case|unless|at)(?: [a-z]+){0,2},? (?:⟦\d+⟧ (?:and|or) )*$",
     re.IGNORECASE,
 )
 CONDITION_WORDS = frozenset(

@@ -8,14 +8,17 @@ from derive.notation.chains import Chain, split_chains
 from derive.notation.cursor import Reading
 from derive.notation.lexicon import Lexicon
 from derive.notation.tidy import is_name
-from derive.reading.page import Link, Page, Side
+from derive.notation.tokens import spell
+from derive.reading.page import Link, Page, Setting, Side
 
 
 def link_up(page: Page) -> None:
     """Parse every formula, and join a chain that starts with a sign to the one before it."""
     last: Side | None = None
     last_link: Link | None = None
-    about_sets = [any(token.text in words.SET_SIGNS for token in setting.tokens) for setting in page.settings]
+    about_sets = [_is_about_sets(setting) for setting in page.settings]
+    if any([token.text for token in setting.tokens[:2]] in (["T"], ["T", "="]) for setting in page.settings):
+        page.lexicon.sizes.add("T")  # so x^T may be a power
     for setting in page.settings:
         chains = [] if setting.trouble else split_chains(setting.tokens)
         for chain in chains:
@@ -42,6 +45,11 @@ def link_up(page: Page) -> None:
             if (setting.formula.display or not chain.sides[0]) and not (previous and previous.is_condition):
                 last, last_link = sides[-1], previous
     _attach_cases(page.links)
+
+
+def _is_about_sets(setting: Setting) -> bool:
+    has_complement = re.search(r"[A-Z]\^\{?(c|\\mathrm\{c\})\}?[)|,\\]|\\neg [A-Z]", spell(setting.tokens))
+    return bool(has_complement) or any(token.text in words.SET_SIGNS for token in setting.tokens)
 
 
 def _attach_cases(links: list[Link]) -> None:

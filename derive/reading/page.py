@@ -143,6 +143,10 @@ class Page:
         default_factory=dict
     )  # for each theorem, the offset where its proof ends
 
+    def named_in(self, text: str) -> list[Setting]:
+        """The formulas that stand in a piece of the prose."""
+        return [self.settings[int(number)] for number in re.findall(r"⟦(\d+)⟧", text)]
+
 
 def lay_out(document: Document) -> Page:
     """Tidy every formula and place it in the prose. Nothing is parsed yet."""

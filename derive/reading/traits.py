@@ -115,11 +115,17 @@ class Traits:
         return same and abs(use.number - setting.number) <= reach
 
     def mentions(self, name: str, setting: Setting) -> str:
-        """The sentences of this section so far that speak of a symbol."""
+        """What this section has said of a symbol so far: the words beside it, up to the next formula."""
         found = self.sentences.get(_key(name), ())
-        return " ".join(
-            s.sentence for s in found if s.section == setting.section and s.paragraph <= setting.paragraph
+        return " | ".join(
+            _clause(s) for s in found if s.section == setting.section and s.paragraph <= setting.paragraph
         )
+
+
+def _clause(setting: Setting) -> str:
+    before = re.split(r"⟧(?!,? (?:and )?(?:⟦|$))|;|\b(?:but|while|whereas)\b|\w and\b", setting.lead)[-1]
+    after = re.sub(r"^(?:,? (?:and )?⟦\d+⟧)+", "", setting.tail)
+    return f"{before} {re.split(r'⟦|;| and (?:the|an?) | (?:but|while|whereas) ', after)[0]}"
 
 
 def _key(name: str) -> str:

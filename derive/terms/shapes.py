@@ -281,6 +281,8 @@ class Shapes(Axes):
         waits = top and top[1] != UNIT
         if rank == 2 and (waits or (following and following[0] != UNIT)):
             self.press(factors[at], 2)
+        elif not top and following and following[0] == UNIT and self._starts_outer_product(factors, at):
+            self.press(factors[at], 1)
         elif waits and top and not (following and following[0] != UNIT):
             is_outer_product = (
                 top[0] != UNIT and factors[at - 1].op == "transpose" and not _has_capital(factors)
@@ -288,6 +290,12 @@ class Shapes(Axes):
             is_weight = factors[at].op == "sym" and letter(factors[at].name) in SCALAR_LETTERS
             if not is_outer_product and not (is_weight and (top[0] != UNIT or at + 1 < len(factors))):
                 self.press(factors[at], 1, firmly=top[0] == UNIT)
+
+    def _starts_outer_product(self, factors: tuple[Term, ...], at: int) -> bool:
+        """The u of `A + u v^T`, where nothing that follows turns the row back into a number."""
+        factor = factors[at]
+        is_vector_letter = factor.op == "sym" and not factor.args and letter(factor.name) in "uvxzab"
+        return is_vector_letter and len(factors) == at + 2 and factors[at + 1].op == "transpose"
 
     def _usual_rank(self, term: Term) -> int:
         """Whether this would be a vector or a matrix, going by the case of its letters."""

@@ -16,6 +16,7 @@ Integrand = Callable[[Value], Value]
 LEVELS = 6  # halvings of the step of the tanh-sinh rule
 INFINITY = arb.pos_inf()
 CLOSE = 1e-22
+PROBABILITIES = frozenset({"prob", "event", "list", "sym", "mul", "div"})
 
 
 class _NoKernelError(UndefinedError):
@@ -56,7 +57,8 @@ def integral(term: Term, world: World) -> Value:
 def _over_finite_measure(term: Term, world: World) -> Value:
     """Any measure will do to confirm linearity, or a step that only rewrites the integrand."""
     body, variable, low, high = term.args
-    world.weak = True
+    # A law of probability that fails for a discrete distribution is false.
+    world.weak |= high is not BLANK or not body.ops <= PROBABILITIES
     if high is BLANK:
         nodes = [(ONE, point) for point in chance.support(variable, world)]
     else:

@@ -16,15 +16,13 @@ GRID = (0.5, 0.2, 0.8, 0.05, 0.95, 1.5, 3, 8, 30, 0.005, 200, -0.5, -1.5, -3, -8
 
 def solve(gap: Term, unknown: Term, world: World) -> bool:
     """Choose the entries of `unknown` so that `gap` is zero. All zeros is no solution: it proves anything."""
-    key = world.shapes.layout(unknown)[0]
-    before = set(world.drawn)
     world.memo.clear()
     _residual(gap, world)
-    cells = [cell for cell in world.drawn if cell[0] == key and (cell not in before or not world.bound)]
-    if not unknown.args or all(index.op == "num" for index in unknown.args):
-        cells = world.cells(unknown)[0]
-        world.value(unknown)
-    cells = [cell for cell in cells if cell in world.drawn]
+    cells = [
+        cell
+        for symbol in (unknown.args if unknown.op == "list" else [unknown])
+        for cell in _cells(symbol, world)
+    ]
     if not cells or len(cells) > 16:
         return False
     start = [world.drawn[cell] for cell in cells]
@@ -33,6 +31,14 @@ def solve(gap: Term, unknown: Term, world: World) -> bool:
         solved = any(_newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], world))
     world.inexact = True
     return solved and max(abs(world.bound[cell].mid()) for cell in cells) > 1e-9
+
+
+def _cells(symbol: Term, world: World) -> list[Cell]:
+    """The cells of a symbol that the equation has read. For x_i, those are all the x."""
+    key = world.shapes.layout(symbol)[0]
+    if all(index.op == "num" for index in symbol.args):
+        return [cell for cell in world.cells(symbol)[0] if cell in world.drawn]
+    return [cell for cell in world.drawn if cell[0] == key]
 
 
 def _residual(gap: Term, world: World) -> list[Ball] | None:

@@ -1,0 +1,186 @@
+"""Whether a repair is evidence of a slip.
+
+Valid steps can often be "repaired" too, when they rest on something unsaid. So a repair counts only if
+it meets none of the `OBJECTIONS`, and its kind of change is one that no unsaid fact could explain.
+"""
+
+import re
+from collections.abc import Callable
+
+from derive.deciding.claims import Claim, Trial, atoms, strangers
+from derive.deciding.memory import is_value
+from derive.deciding.record import Record
+from derive.deciding.repairs import Mend
+from derive.deciding.roles import is_supposed
+from derive.deciding.support import Support
+from derive.notation.vocabulary import ORDERINGS
+from derive.reading.page import Link
+from derive.reading.rules import is_name, key
+from derive.terms.tree import ZERO, Term, family, letter
+
+# Estimates, means, named quantities and unknown functions obey equations that a page need not write down.
+DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
+COMPUTED = ("derivative", "integral", "limit")  # a side like this is worked out, and constrains nothing
+ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow", "num", "sym"})
+LONG_SIDE = 30  # nodes
+
+
+def _is_trivial(mend: Mend, claim: Claim, support: Support) -> bool:
+    """The repair only copies one side to the other, or makes both vanish."""
+    left, right = mend.trial.claim.sides
+    vanishes = mend.trial.outcome.vanishes and not claim.premise and "indicator" not in claim.ops
+    return vanishes or (left is right and (left.size < 5 or not support.link.previous))
+
+
+def _states_a_value(mend: Mend, claim: Claim, support: Support) -> bool:
+    """`p(3) = 1/4` gives a value, and `f(x) = 1` constrains x."""
+    left, right = claim.sides
+    link = support.link
+    if not is_value(right) or claim.sign != "=":
+        return False
+    if is_name(left) and all(origin.setting is link.setting for origin in claim.origins):
+        return True
+    return mend.side == 0 and not (claim.premise or link.previous or left.op == "integral")
+
+
+def _scales_zero(mend: Mend, claim: Claim, support: Support) -> bool:
+    """In a chain that comes to zero, any multiple of a side is equal to it."""
+    link = support.link
+    chain = (other for other in support.record.around(link, 8, 8) if other.head is link.head)
+    is_zero = any(ZERO in (other.left.term, other.right.term) for other in chain)
+    return is_zero and mend.change.kind in ("multiple", "sign") and mend.change.old in claim.sides
+
+
+def _relabels_events(mend: Mend, claim: Claim, _: Support) -> bool:
+    """Which variable a p(...) is about, and what values it takes, is too often guessed."""
+    uses_page = any(origin.sign.text != r"\sim" for origin in claim.origins)
+    return "prob" in claim.ops and uses_page and mend.change.kind in ("index", "limit", "symbol", "function")
+
+
+def _blames_what_came_before(mend: Mend, claim: Claim, support: Support) -> bool:
+    """The left side is the name being defined, or a row that was itself not understood."""
+    left = claim.sides[0]
+    is_subject = is_name(left) and left.size <= 3
+    return mend.side == 0 and (is_subject or support.record.is_unsettled(support.link.previous))
+
+
+def _only_weakens(mend: Mend, claim: Claim, _: Support) -> bool:
+    """A bound may rest on more than the premise that was tried."""
+    return claim.sign in ORDERINGS and bool(claim.rules or claim.premise) and mend.change.kind != "direction"
+
+
+def _turns_a_list(mend: Mend, claim: Claim, _: Support) -> bool:
+    """A list does not say whether it lies or stands."""
+    return mend.change.kind == "transpose" and not claim.ops.isdisjoint({"list", "row"})
+
+
+OBJECTIONS: tuple[Callable[[Mend, Claim, Support], bool], ...] = (
+    _is_trivial,
+    _states_a_value,
+    _scales_zero,
+    _relabels_events,
+    _blames_what_came_before,
+    _only_weakens,
+    _turns_a_list,
+)
+
+
+def is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
+    claim, change = trial.claim, mend.change
+    if any(objection(mend, claim, support) for objection in OBJECTIONS):
+        return False
+    if is_name(claim.sides[0]) and claim.rules and not claim.origins and not support.link.previous:
+        # A page may define a name as it likes, but not a standard one, one slip from its meaning.
+        is_slip = (change.is_telling or change.kind == "symbol") and change.kind != "term"
+        return mend.side == 1 and is_slip and all(rule.fixed for rule in claim.rules)
+    if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
+        return True
+    return (change.kind == "symbol" and _is_stray(mend, claim, support)) or stands_alone(trial, support)
+
+
+def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
+    """Whether the replaced symbol cannot be another name for its replacement."""
+    old, new, link = mend.change.old, mend.change.new, support.link
+    assert new
+
+    def occurs(term: Term | None) -> bool:
+        return term is not None and any(
+            (s.name, len(s.args)) == (old.name, len(old.args)) for s in term.find("sym")
+        )
+
+    if letter(old.name) == letter(new.name):
+        return old.name == new.name
+    if all(map(occurs, claim.sides)):
+        return True
+    # A long identity is not restored by chance.
+    if old.args and mend.side == 1 and claim.sides[1].size > LONG_SIDE and len(strangers(claim)) == 1:
+        return not strangers(mend.trial.claim)
+    earlier = [
+        o for o in support.record.around(link, 200, 0) if o.head is not link.head and not o.setting.theorem
+    ]
+    if any(occurs(other.left.term) or occurs(other.right.term) for other in earlier):
+        return False
+    return bool(new.args) if old.args else not support.record.traits.mentions(old.name, link.setting)
+
+
+def stands_alone(trial: Trial, support: Support) -> bool:
+    """Whether nothing on the page, used or not, could still make the step hold."""
+    link, claim, world = support.link, trial.claim, trial.outcome.world
+    if (
+        not (trial.outcome.is_firm and world)
+        or claim.premise
+        or claim.sign == r"\approx"
+        or is_supposed(link)
+    ):
+        return False
+    if "prob" in claim.ops and (claim.origins or "cases" in claim.ops or _has_odd_event(claim)):
+        return False
+    own = atoms(claim.left) | atoms(claim.right)
+    if link.mark == "claim":
+        return not any(name.endswith("()") for name in own) and not support.memory.constraints
+    sizes = {family(name) for name in world.shapes.sizes}
+    if not link.setting.formula.display or _may_be_an_equation(claim, link, sizes):
+        return False
+    if any(DECORATED.search(name) and not ("hat" in name and "expect" in claim.ops) for name in own):
+        return False
+    used = {origin.head for origin in claim.origins} | {link.head}
+    others = [other for other in support.record.around(link, 60, 8) if other.head not in used]
+    return not any(_bears_on(other, own, support.record) for other in others)
+
+
+def _has_odd_event(claim: Claim) -> bool:
+    events = (event for term in claim.terms for event in term.find("event"))
+    return any(not event.name or "bar" in event.args[0].name for event in events)
+
+
+def _may_be_an_equation(claim: Claim, link: Link, sizes: set[str]) -> bool:
+    """Whether it has the look of a definition, or of something to be solved."""
+    left, right = claim.sides
+    is_law = left.op == "prob" and "prob" in right.ops and not claim.rules
+    if is_name(left) and not link.previous and not is_law:
+        return True
+    only_left, only_right = (
+        {name for name in atoms(a) - atoms(b) - sizes if "|" not in name}
+        for a, b in ((claim.left, claim.right), (claim.right, claim.left))
+    )
+    if only_right or (left.op == "derivative" and right is ZERO):
+        return True
+    if left.op in COMPUTED:
+        return False
+    is_constant = claim.sign == "=" and bool(atoms(left)) != bool(atoms(right))
+    in_one_unknown = claim.sign == "=" and len(atoms(left) | atoms(right)) == 1 and claim.ops <= ARITHMETIC
+    return len(only_left) > 1 or is_constant or (in_one_unknown and not link.previous)
+
+
+def _bears_on(other: Link, own: frozenset[str], record: Record) -> bool:
+    """Whether another relation might be about these unknowns, and so a premise that went unused."""
+    left, right, sign = other.left.term, other.right.term, other.sign.text
+    if sign in (r"\in", r"\to") or other in record.identities:
+        return False
+    if left is None or right is None:
+        return True
+    names = {name.removesuffix("()") for name in own}
+    defines_another = left.op in ("sym", "call") and key(left) not in names and sign != r"\sim"
+    is_bound = sign in ORDERINGS and min(left.size, right.size) <= 3 and not other.setting.formula.display
+    shares = (atoms(left) | atoms(right)) & own or ("prob" in left.ops and any("|" in name for name in own))
+    return bool(shares) and not defines_another and not is_bound

@@ -1,0 +1,148 @@
+"""Steps that depend on the rest of their page."""
+
+import pytest
+
+from derive import Verdict, check_step, check_text
+
+LETTERS = {"proved": "P", "confirmed": "P", "given": "G", "open": "O", "unread": "U", "refuted": "R"}
+
+
+def verdicts(text, format="markdown"):
+    report = check_text(text, format)
+    assert not report.faults
+    return "".join(LETTERS[step.verdict] for step in report.steps)
+
+
+PAGES = {
+    "a definition follows its use": (r"$$(a + b)^2 - s = 2ab$$ where $s = a^2 + b^2$.", "PG"),
+    "a template": (r"Let $r_i = y_i - m$. So $$\sum_{k=1}^n r_k = \sum_{k=1}^n y_k - nm$$", "GP"),
+    "a name is bound anew": (r"Let $f(x) = x^2$. Now let $f(x) = e^x$. Then $$f'(x) = 2x$$", "GGR"),
+    "a slip is reported once": (r"$$(x+1)^2 = x^2 + 3x + 1 = x(x + 3) + 1$$", "RP"),
+    "the odd row out": (r"$$x (a+b)(a-b) = x (a^2 + ab)(a-b) b = x a^2 - x b^2$$", "RP"),
+    "nothing justifies itself": (r"We get $$\sin(ab) + c = b^2 d$$ and thus $$\sin(ab) + c = b^2 d$$", "OO"),
+    "a chain runs over displays": ("$$2(x + 1)$$\n\n$$= 2x + 2$$\n\n$$= 2x + 3$$", "PR"),
+    "a chain with remarks": (
+        r"$$\begin{aligned} 2(x+1) &= 2x+2 && \text{expand} \\ &= 2+2x \end{aligned}$$",
+        "PP",
+    ),
+    "two cases make one rule": (
+        r"We have $q = h$ if $t = 1$, and $q = 1 - h$ if $t = 0$. Hence $$q = h^t (1-h)^{1-t}$$",
+        "GGGGP",
+    ),
+    "a case does not leak": (
+        r"If $\lambda = 0$ nothing shrinks. In general $$(1 + \lambda)^2 = 1 + \lambda^2$$",
+        "GO",
+    ),
+    "a constraint": (
+        r"We know that $\sum_{k=1}^K w_k = 1$. So $$\sum_{k=1}^K w_k (x_k + c) = c + \sum_{k=1}^K w_k x_k$$",
+        "GP",
+    ),
+    "a distribution": (r"Let $X \sim \mathrm{Beta}(a, b)$. Then $$E[X] = \frac{a}{a+b}$$", "GP"),
+    "a conjugate update": (
+        r"$$p(y | \theta) = \theta^y (1-\theta)^{n-y}$$ $$p(\theta) = \mathrm{Beta}(\theta; a, b)$$ "
+        r"So $$p(\theta | y) \propto \theta^{y+a-1} (1-\theta)^{n-y+b-1}$$ "
+        r"and $$p(\theta | y) = \mathrm{Beta}(\theta; a + y, b + n - y)$$",
+        "GGPP",
+    ),
+    "a hidden dependence": (r"Let $m = wx$. Then $$\frac{\partial}{\partial w} (m^2 + w^2) = 2w$$", "GR"),
+    "the chain rule for unknown functions": (
+        r"$$\frac{\partial L}{\partial w} = \frac{\partial L}{\partial z} \frac{\partial z}{\partial w}$$",
+        "P",
+    ),
+    "inequalities in a row": (r"$$e^{-z} < 1 \iff z > 0$$", "OP"),
+    "an implication is no equivalence": (r"$$e^{-z} < 1 \iff z > -1$$", "OO"),
+    "a square is not strictly positive": (r"Thus $$(a - b)^2 > 0$$", "O"),
+    "a product with no factor": (r"$$L = \prod_{n=1}^N$$", "R"),
+    "a sum over the wrong index": (r"$$L = \sum_{i=1}^n \log p_j$$", "R"),
+    "a divergent integral": (r"$$\int_{-\infty}^\infty e^{x^2/2} dx = \sqrt{2\pi}$$", "R"),
+    "a standard function upside down": (r"$$B(a, b) = \frac{\Gamma(a+b)}{\Gamma(a)\Gamma(b)}$$", "R"),
+    "an unread side costs one step": (r"$$\frobnicate{x} = y$$ $$1 + 1 = 2$$", "UP"),
+    "prose in another language": (
+        r"Die Ableitung ist $$\frac{d}{dx} x^2 = 2x$$ und $$\frac{d}{dx} x^3 = 2x^2$$",
+        "PR",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page(name):
+    text, expected = PAGES[name]
+    assert verdicts(text) == expected
+
+
+THEOREM = r"""**Theorem.** Let $s = a + b$. Then $$s^2 - (a - b)^2 = %s$$
+
+**Proof.** Expanding, $$s^2 - (a - b)^2 = (a + b)^2 - (a - b)^2 = %s$$"""
+
+
+@pytest.mark.parametrize(
+    "stated, reached, expected", [("4ab", "4ab", "GPPP"), ("2ab", "4ab", "GRPP"), ("2ab", "2ab", "GOPR")]
+)
+def test_a_theorem_is_judged_after_its_proof_and_is_no_premise_of_it(stated, reached, expected):
+    assert verdicts(THEOREM % (stated, reached)) == expected
+
+
+def test_a_refutation_comes_with_a_counterexample_and_a_repair():
+    text = "Let $\\sigma(a) = 1/(1+e^{-a})$.\n$$\\sigma'(a) = \\sigma(a)\\,(1 + \\sigma(a))$$"
+    (step,) = check_text(text).refuted
+    assert (step.line, step.column) == (2, 14)
+    assert list(step.counterexample.values) == ["a"]
+    assert float(step.counterexample.left) < float(step.counterexample.right)
+    assert (step.repair.edit.column, step.repair.edit.old, step.repair.edit.new) == (30, "+", "-")
+
+
+def test_proved_means_symbolic_and_confirmed_means_sampled():
+    assert check_step(r"\ln(x^2 e^y)", r"2 \ln x + y").verdict is Verdict.PROVED
+    assert check_step(r"\sin^2 x + \cos^2 x", "1").verdict is Verdict.CONFIRMED
+
+
+def test_a_step_lists_its_natural_domain():
+    assert check_step(r"\sqrt{c} \sqrt{c}", "c").assumes == ("c > 0",)
+
+
+def test_an_open_step_suggests_the_annotation_that_settles_it():
+    note = r"$$\nabla_x (x^\top A x) = 2 A x$$"
+    (step,) = check_text(note).steps
+    assert (step.verdict, step.reason) == (Verdict.OPEN, "holds if A is symmetric")
+    assert verdicts(f"<!-- {step.suggestion} -->\n{note}") == "P"
+
+
+@pytest.mark.parametrize(
+    "annotation, formula, expected",
+    [
+        ("assume x > 0", r"\sqrt{x^2} = x", "P"),
+        ("declare x real", r"\sqrt{x^2} = x", "R"),
+        ("assume a = 2b", r"a + b = 3b", "P"),
+        ("declare X real n d", r"\operatorname{tr}(X (X^T X)^{-1} X^T) = d", "P"),
+        ("declare t binary", r"t^3 + t = 2t", "P"),
+        ("assume independent", r"E[XY] = E[X] E[Y]", "P"),
+        ("given", r"1 + 1 = 3", "G"),
+        ("skip", r"\frobnicate = 3", "G"),
+        ("claim", r"s = s^2", "R"),
+    ],
+)
+def test_annotations(annotation, formula, expected):
+    assert verdicts(f"% derive: {annotation}\n\\[ {formula} \\]", "latex") == expected
+    assert verdicts(f"<!-- derive: {annotation} -->\n$$ {formula} $$") == expected
+
+
+def test_reset_forgets():
+    assert verdicts("$s = 2x$\n<!-- derive: reset -->\n$$s + x = 3x$$") != "GP"
+
+
+@pytest.mark.parametrize(
+    "annotations, message",
+    [
+        (["asume x > 0"], "did you mean `assume`"),
+        (["declare x postive"], "did you mean `positive`"),
+        (["assume x > \\frobnicate"], "cannot be read"),
+        (["assume x > 1", "assume x < 0"], "contradicts"),
+        (["declare x positive", "assume x < 0"], "contradicts"),
+        (["assume x = 1", "assume x = 2"], "contradicts"),
+    ],
+)
+def test_a_bad_annotation_is_an_error_and_passes_nothing(annotations, message):
+    report = check_text("".join(f"<!-- derive: {note} -->\n" for note in annotations) + "$$x + |x| = 0$$")
+    assert message in report.faults[0].message
+    assert report.status() == 2
+    assert not report.steps[0].verdict.passed
