@@ -210,5 +210,7 @@ if __name__ == "__main__":
                 runs = {peer: timed(job, budget=2.0) for peer, job in peers.items()}
             peer = min(runs, key=lambda peer: runs[peer][0])
             peer_time, peer_result = runs[peer]
-            figures = f"{milliseconds(our_time)} | {peer} | {milliseconds(peer_time)} | {peer_time / our_time:.1f}×"
+            figures = (
+                f"{milliseconds(our_time)} | {peer} | {milliseconds(peer_time)} | {peer_time / our_time:.1f}×"
+            )
             print(f"| {name} | {figures} | {compare(our_result, peer_result)} |", flush=True)
