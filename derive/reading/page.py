@@ -85,6 +85,10 @@ class Link:
     case: "Link | None" = None  # the condition, such as "if t = 1", that its chain holds under
     mark: str = ""  # given, claim or skip, by annotation
 
+    def __post_init__(self) -> None:
+        if self.previous:  # settled link by link, since asking at the end of a long chain would recurse
+            _ = self.head, self.is_condition
+
     @cached_property
     def head(self) -> Side:
         return self.previous.head if self.previous else self.left
