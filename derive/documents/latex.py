@@ -10,13 +10,14 @@ from derive.documents.searching import Search, with_plain_spaces
 from derive.limits import LimitError
 from derive.notation.macros import Expansion, Macros
 from derive.notation.tokens import Token, UnreadError, spell, tokenize
-from derive.notation.vocabulary import ALIGNMENTS
+from derive.notation.vocabulary import ALIGNMENTS, CASES, MATRICES
 from derive.source import Source, SourceError
 
 CLOSING = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 INPUTS = {r"\input", r"\include", r"\subfile"}
 PACKAGES = {r"\usepackage", r"\RequirePackage"}
 REFERENCES = {r"\label", r"\ref", r"\eqref", r"\cite", r"\citep", r"\includegraphics"}
+ARRAYS = MATRICES | CASES
 GENERATED = {".bbl", ".pgf", ".tikz", ".pdf_tex", ".eps_tex", ".pdf_t", ".toc", ".ind", ".gls"}
 VERBATIM = re.compile(
     r"(?P<kept>\\[\\%]|%.*)|\\(?:url|href)\{[^{}]*\}|\\(?:verb|lstinline)\*?(?P<mark>[!-/:-@[-^`|~]).*?(?P=mark)"
@@ -205,7 +206,7 @@ class _Math:
         self.stream, self.closer, self.end = stream, closer, end
         self.tokens: list[Token] = []
         self.trouble = ""
-        self.braces = self.environments = 0  # still open within it
+        self.braces = self.arrays = 0  # still open within it; an array may hold blank lines
 
     def read(self) -> None:
         while self.stream and not self.is_cut_off(self.stream.stack[-1].text):
@@ -217,7 +218,7 @@ class _Math:
         self.trouble = self.trouble or NEVER_CLOSED
 
     def is_cut_off(self, following: str) -> bool:
-        return following == r"\[" or (following.count("\n") > 1 and self.environments <= 0)
+        return following == r"\[" or (following.count("\n") > 1 and self.arrays <= 0)
 
     def take(self, token: Token) -> bool:
         """Whether this token closes the formula."""
@@ -231,7 +232,8 @@ class _Math:
             return True
         if not self.stream.step(token):
             self.braces += (token.text == "{") - (token.text == "}")
-            self.environments += token.text == r"\begin"
+            if token.text == r"\begin":
+                self.arrays += any(part.text in ARRAYS for part in self.stream.stack[-3:])
             self.tokens.append(token)
         return False
 
@@ -245,7 +247,7 @@ class _Math:
         if macro and self.closer in "".join(macro.body):
             self.stream.call(token, marker)
         else:
-            self.environments -= 1
+            self.arrays -= any(part.text in ARRAYS for part in name)
             brace = Token("}", self.end - 1, self.end)
             self.tokens += [token, token.saying("{"), *name, brace]
         return False

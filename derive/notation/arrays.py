@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from derive.notation import ellipses
 from derive.notation import vocabulary as words
-from derive.notation.cursor import joint, outermost, split, texts
+from derive.notation.brackets import outermost, split, texts
+from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
 from derive.terms.tree import (
     BLANK,
@@ -57,7 +58,7 @@ def _cases(p: Parser, rows: list[Row]) -> Term:
         stated = [piece for piece in rest if outermost(piece, words.RELATIONS)]
         if not stated and not re.search(r"otherwise|else|o\.?w", spell(tokens)):
             raise p.unread("a case has no condition that can be read")
-        conditions = [p.term([token for token in piece if token.text != "."]) for piece in stated]
+        conditions = [p.term(piece[:-1] if piece[-1].text == "." else piece) for piece in stated]
         parts += [p.term(value), joint(conditions) if conditions else BLANK]
     return Term("cases", tuple(parts))
 

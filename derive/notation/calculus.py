@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from derive.notation import calls, ellipses, names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import joint, outermost, split, texts, unbraced
+from derive.notation.brackets import outermost, split, texts, unbraced
+from derive.notation.cursor import joint
 from derive.notation.derivatives import DIFFERENTIALS
 from derive.notation.tidy import is_name
 from derive.notation.tokens import MalformedError, Token, spell
@@ -91,7 +92,7 @@ def _ranges(p: Parser, below: list[Token], above: list[Token]) -> tuple[list[Ran
     conditions: list[Term] = []
     below = [token for token in unbraced(below) if token.text != r"\forall"]
     pieces = split(below, (",", ":", ";"))
-    if r"\dots" in texts(below) and outermost(pieces[0], ["="]):  # i = 1, ..., n
+    if outermost(below, [r"\dots"]) and outermost(pieces[0], ["="]):  # i = 1, ..., n
         variable, first, *_ = split(pieces[0], "=")
         return [(p.term(variable), p.term(first), p.term(pieces[-1]))], []
     waiting: list[Term] = []  # the i of `i, j = 1`
@@ -126,7 +127,7 @@ def _range(p: Parser, link: Term, top: Term, only_condition: bool) -> tuple[list
     left, right = link.args
     bottom = BLANK if top is BLANK else ONE
     if left.op == "sym" and not left.args:
-        if link.name == "=" and right.op != "set":
+        if link.name == "=" and (right.op != "set" or top is not BLANK):
             return [(left, right, top) if top is not BLANK else (left, BLANK, BLANK)], []
         if link.name in ("=", r"\in"):
             run = right.args[0] if right.op == "set" and len(right.args) == 1 else BLANK
@@ -195,8 +196,10 @@ def _limit(p: Parser, below: list[Token]) -> Term:
     parts = split(unbraced(below), [r"\to"])
     if len(parts) != 2:
         raise p.unread("the limit does not say what tends to what")
-    side = "".join(text for text in texts(parts[1])[1:] if text in "+-") if "^" in texts(parts[1]) else ""
-    point = p.term(split(parts[1], "^")[0] if side else parts[1])
+    *_, script = split(parts[1], "^")
+    side = spell(unbraced(script)) if len(script) < len(parts[1]) else ""
+    side = side if side in ("+", "-") else ""
+    point = p.term(parts[1][: -len(script) - 1] if side else parts[1])
     variable = p.term(parts[0])
     return Term("limit", (_sum_reach(p, {variable.name}), variable, point, BLANK), side)
 
@@ -206,7 +209,8 @@ def _extreme(p: Parser, name: str, below: list[Token], above: list[Token]) -> Te
         arguments = calls.operand(p, name)
         if name.startswith("arg"):
             raise p.unread(f"the {name} does not say what it ranges over")
-        return Term("fn", tuple(arguments[0].args if arguments[0].op == "set" else arguments), name)
+        is_set = len(arguments) == 1 and arguments[0].op == "set"
+        return Term("fn", arguments[0].args if is_set else tuple(arguments), name)
     ranges, conditions = _ranges(p, below, above)
     body = p.expression()
     if conditions:

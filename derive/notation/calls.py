@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from derive.notation import names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import outermost, split_given, texts
+from derive.notation.brackets import outermost, split_given, texts
 from derive.notation.names import Name, raised, read_name, word
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from derive.notation import vocabulary as words
+from derive.notation.brackets import ROW, partners
 from derive.notation.tokens import Token, spell
 
 IMPLICATIONS = (r"\implies", r"\iff")
 LINKS = frozenset({*IMPLICATIONS, r"\impliedby", r"\forall", r"\exists", ":", ";", r"\wedge", r"\because"})
 BLOCKS = (r"\begin{array}", r"\begin{cases}", r"\begin{matrix}", "{")
 UNITS = "bits?|nats?|bytes|parameters|params|weights|samples|examples|steps|epochs|seconds|FLOPs|dB"
-ROW, GAP = "\\\\", r"\quad"
+GAP = r"\quad"
 JOINING = words.OPERATORS | words.RELATIONS
 
 
@@ -26,29 +27,6 @@ class Chain:
     sides: list[list[Token]] = field(default_factory=lambda: [[]])
     signs: list[Token] = field(default_factory=list)
     cut_short: bool = False  # something followed the last side that may have belonged to it
-
-
-def partners(tokens: list[Token]) -> dict[int, int]:
-    """For each opening bracket that is closed, where. Any round or square bracket closes any other."""
-    pairs: dict[int, int] = {}
-    stack: list[int] = []
-    for at, token in enumerate(tokens):
-        text = token.text
-        if text in words.OPENERS or text.startswith(r"\begin"):
-            stack.append(at)
-        elif text == "}" or text.startswith(r"\end"):
-            opener = "{" if text == "}" else r"\begin"
-            while stack and not tokens[stack[-1]].text.startswith(opener):
-                stack.pop()
-            if stack:
-                pairs[stack.pop()] = at
-        elif text in words.CLOSERS and stack and tokens[stack[-1]].text in words.OPENERS - {"{"}:
-            pairs[stack.pop()] = at
-        elif text in words.STEP_SIGNS and at and tokens[at - 1].text in ("&", ROW):
-            # A new row of the chain: a bracket left open in the last one must not swallow it.
-            while stack and tokens[stack[-1]].text in ("(", "["):
-                stack.pop()
-    return pairs
 
 
 def split_chains(tokens: list[Token]) -> list[Chain]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from derive.notation import names
 from derive.notation import vocabulary as words
-from derive.notation.cursor import joint, outermost, split, split_given, texts, unbraced
+from derive.notation.brackets import outermost, split, split_given, texts, unbraced
+from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
 from derive.terms.tree import Term, div, fn, integer, is_capital, letter
 

@@ -1,17 +1,14 @@
 """A place in the tokens of one side, and the choices made while reading it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from derive.notation import vocabulary as words
-from derive.notation.chains import partners
+from derive.notation.brackets import CLOSE_BAR, partners
 from derive.notation.lexicon import Lexicon
-from derive.notation.tidy import CLOSE_BAR, OPEN_BAR
 from derive.notation.tokens import Token, UnreadError
 from derive.terms.tree import Term
 
 Span = tuple[int, int]
-BARS = ("|", OPEN_BAR, CLOSE_BAR)
 SIGNS = ("+", "-", r"\pm", r"\mp")
 ENDS = frozenset({"", ",", ";", ":", r"\mid", CLOSE_BAR, *SIGNS, *words.CLOSERS, *words.RELATIONS})
 
@@ -85,43 +82,6 @@ class Cursor:
 
     def unread(self, message: str) -> UnreadError:
         return UnreadError(message, self.tokens[min(self.at, len(self.tokens) - 1)] if self.tokens else None)
-
-
-def outermost(tokens: list[Token], wanted: Collection[str]) -> list[int]:
-    """Where these tokens stand outside all brackets."""
-    if not any(token.text in wanted for token in tokens):
-        return []
-    pairs, found, at = partners(tokens), [], 0
-    while at < len(tokens):
-        if tokens[at].text in wanted:
-            found.append(at)
-        at = pairs.get(at, at) + 1
-    return found
-
-
-def split(tokens: list[Token], separators: Collection[str]) -> list[list[Token]]:
-    cuts = outermost(tokens, separators)
-    return [tokens[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, len(tokens)], strict=True)]
-
-
-def split_given(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
-    """The two parts of `x | y`. A bar that has a partner is an absolute value instead."""
-    cuts = outermost(tokens, [r"\mid"])
-    for kind in (BARS, [r"\|"]):
-        bars = outermost(tokens, kind)
-        if not cuts and len(bars) % 2:
-            cuts = bars[2:] if bars[0] == 0 else bars
-    return (tokens[: cuts[0]], tokens[cuts[0] + 1 :]) if cuts else (tokens, [])
-
-
-def unbraced(tokens: list[Token]) -> list[Token]:
-    while len(tokens) > 1 and tokens[0].text == "{" and partners(tokens).get(0) == len(tokens) - 1:
-        tokens = tokens[1:-1]
-    return tokens
-
-
-def texts(tokens: list[Token]) -> list[str]:
-    return [token.text for token in tokens]
 
 
 def joint(conditions: list[Term]) -> Term:

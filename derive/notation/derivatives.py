@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from derive.notation import names
-from derive.notation.cursor import outermost, split, texts, unbraced
+from derive.notation.brackets import outermost, split, texts, unbraced
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
 from derive.terms.binding import fresh, replace, substitute
@@ -25,7 +25,9 @@ HIGHEST_ORDER = 4
 
 
 def operator(p: Parser) -> Term:
-    return _gradient(p, *p.scripts()) if p.accept(r"\nabla") else _slash_derivative(p)
+    if p.accept(r"\nabla"):
+        return _gradient(p, *p.scripts())
+    return _subscripted(p) or _slash_derivative(p)
 
 
 def at_slash(p: Parser) -> bool:
@@ -33,11 +35,7 @@ def at_slash(p: Parser) -> bool:
 
 
 def _slash_derivative(p: Parser) -> Term:
-    """`∂f / ∂x` and `∂_x f`."""
-    if p.peek(1) == "_":
-        p.at += 2
-        variable = p.term(p.argument())
-        return derivative(_operand(p), variable)
+    """`∂f / ∂x`."""
     rest = p.tokens[p.at :]
     slash = next((at for at in outermost(rest, "/") if texts(rest[at + 1 : at + 2]) == [p.peek()]), None)
     if slash is None:
@@ -52,6 +50,27 @@ def _slash_derivative(p: Parser) -> Term:
     return found
 
 
+def _subscripted(p: Parser) -> Term | None:
+    """`∂_x f` and `∂_x^2 f`."""
+    start = p.at
+    p.next()
+    below, above = p.scripts()
+    if not below:
+        p.at = start
+        return None
+    variable, order, body = p.term(below), _order(p, above), _operand(p)
+    for _ in range(order):
+        body = derivative(body, variable)
+    return body
+
+
+def _order(p: Parser, exponent: list[Token]) -> int:
+    order = integer(p.term(exponent)) if exponent else 1
+    if order is None or not 0 < order <= HIGHEST_ORDER:
+        raise p.unread("only derivatives up to the fourth are understood")
+    return order
+
+
 def leibniz(p: Parser, top: list[Token], bottom: list[Token]) -> Term | None:
     """The derivative that a fraction stands for, if it is one."""
     top, bottom = unbraced(top), unbraced(bottom)
@@ -60,9 +79,7 @@ def leibniz(p: Parser, top: list[Token], bottom: list[Token]) -> Term | None:
     if bottom[1].text in ("+", "-", "_", "^", "!") or texts(top[1:2]) in (["+"], ["-"], ["_"]):
         return None
     head = p.within(top[1:])
-    order = integer(p.term(head.scripts()[1])) if head.peek() == "^" else 1
-    if order is None or not 0 < order <= HIGHEST_ORDER:
-        raise p.unread("only derivatives up to the fourth are understood")
+    order = _order(p, head.scripts()[1] if head.peek() == "^" else [])
     variables = [p.term(part) for part in split(bottom, [bottom[0].text])[1:]]
     if len(variables) < order:
         powers = [(v.args[0], integer(v.args[1]) or 1) if v.op == "pow" else (v, 1) for v in variables]

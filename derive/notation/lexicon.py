@@ -1,16 +1,18 @@
 """What a whole page reveals about its letters, gathered before any formula is parsed."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from derive.notation import vocabulary as words
-from derive.notation.chains import partners
+from derive.notation.brackets import partners
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
 from derive.terms.tree import Term
 
 BIG_OPERATORS = (r"\sum", r"\prod")
 CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}")
+ENTRY = re.compile(r"_\{([a-z],?[a-z])\}(?!\^)")  # the a and b of [UV]_{ab}
 TRANSPOSE_MARKS = ("T", r"\top", r"\mathrm{T}")
 
 
@@ -36,6 +38,8 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
                 _note_limits(lexicon, texts, at, pairs)
             elif text == r"\dots":
                 _note_last_index(lexicon, texts[at + 1 : at + 12])
+            elif text in (")", "]") and (entry := ENTRY.match("".join(ahead))):
+                lexicon.indices.update(entry[1].replace(",", ""))
             elif is_name(text):
                 if _is_applied(ahead):
                     lexicon.functions.add(text)

@@ -1,6 +1,7 @@
 """The author's macros. What a macro expands to takes the position of its call."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from derive import limits
 from derive.limits import LimitError
@@ -14,6 +15,7 @@ DEFINERS = COMMAND_DEFINERS | PLAIN_DEFINERS | ENVIRONMENT_DEFINERS | OTHER_DEFI
 # The structure of a document is read from these, however a class or a preamble restyles them.
 PROTECTED = {r"\begin", r"\end", r"\[", r"\]", r"\(", r"\)", r"\item", r"\section", r"\left", r"\right"}
 PROTECTED |= {r"\input", r"\include", r"\label", r"\frac", r"\sqrt", r"\sum", r"\prod", r"\int", "\\\\"}
+LONGEST_PARAMETERS = 40  # tokens between the name of a `\def` and its body
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,24 @@ class Expansion(Stream):
         self.macros = macros
         self.use = Token("", -1, -1)  # the latest call that the author wrote out
         self.growth = 0  # tokens that have come of it
+        self.lost: set[Token] = set()  # each follows a brace that is known never to close
+
+    def until(self, closer: str) -> list[Token]:
+        if closer == "}" and self.stack and self.stack[-1] in self.lost:
+            return self.unclosed([], closer)
+        return super().until(closer)
 
     def unclosed(self, taken: list[Token], closer: str) -> list[Token]:
         """Give the tokens back, so that a lost brace does not hide the rest of the file."""
         self.macros.spend(len(taken))
         self.push(taken)
+        still_open: list[Token] = []
+        for token, following in pairwise(taken):
+            if token.text == "{":
+                still_open.append(following)
+            elif token.text == "}" and still_open:
+                still_open.pop()
+        self.lost.update(still_open[:-1] if taken and taken[-1].text == "}" else still_open)
         raise UnreadError(f"an argument has no closing `{closer}`")
 
     def step(self, token: Token) -> bool:
@@ -120,10 +135,12 @@ class Expansion(Stream):
             # A primitive keeps its meaning under the new name, even if its own name is then redefined.
             return self.macros.table.get(other, Macro((r"\primitive", "{", other.lstrip("\\") or " ", "}")))
         if definer in PLAIN_DEFINERS:
+            if not any(token.text == "{" for token in self.stack[-LONGEST_PARAMETERS:]):
+                raise UnreadError(f"a `{definer}` has no body")
             parameters = 0
-            while self and self.stack[-1].text != "{":
+            while self.stack[-1].text != "{":
                 parameters += self.pop().text[0] == "#"
-            return Macro(self._body(), min(parameters, 9))
+            return Macro(self._body(), parameters)
         if definer == r"\DeclareMathOperator":
             return Macro((r"\operatorname", "{", *self._body(), "}"))
         if definer == r"\DeclarePairedDelimiter":

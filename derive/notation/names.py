@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from derive.notation import vocabulary as words
-from derive.notation.cursor import split, texts, unbraced
+from derive.notation.brackets import split, texts, unbraced
 from derive.notation.lexicon import TRANSPOSE_MARKS
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token, spell
@@ -156,7 +156,8 @@ def constant(p: Parser) -> Term | None:
         return p.next() and tree.EULER if is_power or not is_variable else None
     if text == r"\pi" and following != "_":
         doubled = p.at > 0 and p.texts[p.at - 1] == "2"
-        dressed = following == "^" and p.peek(3) in ("(", "*", "[")
+        is_index = p.peek(3) in ("(", "[") and p.pairs.get(p.at + 3) == p.pairs.get(p.at + 2, 0) - 1
+        dressed = following == "^" and (is_index or p.peek(3) == "*")
         applied = following == "(" and text in lexicon.functions
         return p.next() and tree.PI if doubled or not (is_variable or dressed or applied) else None
     if text in ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathbb{1}") and not is_variable:
@@ -192,7 +193,8 @@ def raised(p: Parser, base: Term, exponent: list[Token]) -> Term:
         is_array = base.op != "sym" or tree.is_bold(base.name) or is_name(p.peek())
         if is_array == p.reading.flipped("power T"):
             return power(base, sym("T"))
-    if parts[-1] in (*TRANSPOSE_MARKS, "'") and parts[:-1] in ([], ["-"]) and base is not tree.EULER:
+    marks = (r"\top",) if base is tree.EULER else (*TRANSPOSE_MARKS, "'")
+    if parts[-1] in marks and parts[:-1] in ([], ["-"]):
         return transpose(power(base, neg(ONE)) if len(parts) == 2 else base)
     if parts in (["c"], [r"\mathrm{c}"]) and p.reading.events:
         return Term("not", (base,))

@@ -7,20 +7,19 @@ from dataclasses import dataclass, field
 from derive import limits
 from derive.notation import arrays, calculus, calls, chance, derivatives, ellipses, names, numerals
 from derive.notation import vocabulary as words
-from derive.notation.cursor import (
+from derive.notation.brackets import (
+    AT_BAR,
     BARS,
-    ENDS,
-    SIGNS,
-    Cursor,
-    Reading,
-    Span,
+    CLOSE_BAR,
+    OPEN_BAR,
     outermost,
     split,
     split_given,
     texts,
     unbraced,
 )
-from derive.notation.tidy import CLOSE_BAR, OPEN_BAR, TOO_DEEP, is_name
+from derive.notation.cursor import ENDS, SIGNS, Cursor, Reading, Span
+from derive.notation.tidy import TOO_DEEP, is_name
 from derive.notation.tokens import MalformedError, Token, spell
 from derive.terms import tree
 from derive.terms.tree import BLANK, DOTS, ONE, Term, add, div, fn, mul, neg, rel, sym
@@ -249,7 +248,7 @@ class Parser(Cursor):
                 term = fn("percent", term)
             elif self.peek() in ("^", "_", "'"):
                 term = names.scripted(self, term)
-            elif self.peek() == CLOSE_BAR and self.peek(1) == "_" and not self.bar:
+            elif self.peek() == AT_BAR or (self.ahead(2) == CLOSE_BAR + "_" and not self.bar):
                 term = calculus.evaluated(self, term)
             else:
                 self.depth -= 1

@@ -7,9 +7,9 @@ from derive import limits
 from derive.limits import LimitError
 from derive.notation import unicode
 from derive.notation import vocabulary as words
+from derive.notation.brackets import AT_BAR, CLOSE_BAR, OPEN_BAR, ROW, outermost
 from derive.notation.tokens import Stream, Token, spell, tokenize
 
-OPEN_BAR, CLOSE_BAR = r"\left|", r"\right|"
 NAMED_COMMANDS = {*words.FUNCTIONS, *words.EXTREMES, "arg", "lim", "Pr", "Var", "Cov"} - {"vec"}
 PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", "="): "="}
 PAIRS |= {(r"\not", "="): r"\ne", (r"\not", r"\in"): r"\notin", ("=", ">"): r"\implies"}
@@ -132,26 +132,30 @@ class _Tidier:
     def sized(self, token: Token) -> None:
         following = words.SPELLINGS.get(self.stream.peek(), self.stream.peek())
         opens, closes = token.text == r"\left" or token.text[-1] == "l", token.text.endswith(("right", "r"))
+        enclosed = False
         if token.text == r"\left":
             self.lefts.append((following, len(self.out)))
         elif token.text == r"\right" and self.lefts:
             opener, at = self.lefts.pop()
-            if (opener, following) == (".", "|"):
-                self.enclose(at, token)
+            enclosed = (opener, following) == (".", "|") and self.enclose(at, token)
         if following == "." or following in ANGLES or (following == "|" and (opens or closes)):
             self.stream.argument()
-            if following != ".":
+            if enclosed and self.stream.peek() == "_":
+                self.emit(self.whole(token, AT_BAR))
+            elif following != ".":
                 self.emit(self.whole(token, ANGLES.get(following, OPEN_BAR if opens else CLOSE_BAR)))
         elif following:
             self.stream.skip_blanks()
             bracket = self.stream.pop()
             self.stream.push([bracket._replace(start=min(token.start, bracket.start))])
 
-    def enclose(self, at: int, closer: Token) -> None:
+    def enclose(self, at: int, closer: Token) -> bool:
         """Make one group of what `\\left. ... \\right|` holds, if it is on one row."""
         held = self.out[at:]
-        if held and not any(token.text == "\\\\" for token in held):
-            self.out[at:] = [held[0].saying("{"), *held, closer.saying("}")]
+        if not held or outermost(held, [ROW]):
+            return False
+        self.out[at:] = [held[0].saying("{"), *held, closer.saying("}")]
+        return True
 
     def shorthand(self, token: Token) -> None:
         self.stream.accept("*")
@@ -209,6 +213,7 @@ class _Tidier:
         inner = self.stream.argument()
         dollar = next((at for at, part in enumerate(inner) if part.text == "$"), len(inner))
         text = " ".join(re.sub(r"\\[a-zA-Z]+|[{}~\\]", " ", spell(inner[:dollar])).split())
+        text = text[2:] if text[:2] == ", " and text[2:] in words.CONNECTIVES else text
         token = self.whole(token, text) if dollar == len(inner) else token.saying(text)
         if len(text) == 1 and text.isalpha() and self.out and inner[0].text.isspace():
             self.emit(token.saying(rf"\text{{{text}}}"))

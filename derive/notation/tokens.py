@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 # A run of letters is one token, which keeps prose cheap; `tidy` splits those that stand in math.
@@ -38,8 +39,9 @@ class MalformedError(UnreadError):
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
-    matches = TOKEN.finditer(text, start, len(text) if end is None else end)
-    return [Token(match[0], *match.span()) for match in matches]
+    texts = TOKEN.findall(text, start, len(text) if end is None else end)
+    offsets = list(accumulate(map(len, texts), initial=start))
+    return list(map(Token, texts, offsets, offsets[1:]))
 
 
 def spell(tokens: Iterable[Token]) -> str:

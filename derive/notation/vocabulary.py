@@ -117,7 +117,7 @@ ALPHABETS = _aliases(
     {r"\mathcal": r"\mathcal \mathscr \mathfrak", r"\mathbb": r"\mathbb \mathds \mathbbm \Bbb"}
 )
 SWITCHES = {rf"\{font}": rf"\math{font}" for font in ("bf", "rm", "cal", "sf", "it")}
-ACCENTS = _commands("hat tilde bar check dot ddot breve mathring acute grave")
+ACCENTS = _commands("hat tilde bar check dot ddot breve mathring acute grave overleftarrow")
 
 ALIGNMENTS = frozenset(
     "equation align aligned alignat alignedat flalign eqnarray split gather gathered multline multlined "

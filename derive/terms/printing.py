@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from derive.terms.binding import substitute
-from derive.terms.tree import BLANK, SUPERSCRIPT, Term
+from derive.terms.tree import BLANK, CONSTANT, SUPERSCRIPT, Term
 
 CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "const": r"\text{const}"}
 BINDER_SIGNS = {
@@ -26,7 +27,6 @@ FORMS = {
     "kronecker": r"((%s) \otimes (%s))",
     "factorial": "(%s)!",
     "logbase": r"\log_{%s}(%s)",
-    "percent": r"%s\%%",
     "Gamma": r"\Gamma(%s)",
     "ln": r"\ln(%s)",
     "variance": r"\operatorname{Var}[%s]",
@@ -46,8 +46,8 @@ def latex(term: Term) -> str:
             return CONSTANTS[name]
         case Term("sym", indices, name):
             return _symbol(name, indices)
-        case Term("add", (first, *rest)):
-            return " ".join([_wrapped(first, first.op == "add"), *map(signed, rest)])
+        case Term("add", summands):
+            return _sum(summands)
         case Term("neg", (inner,)):
             return "-" + _wrapped(inner, inner.op in ("add", "neg"))
         case Term("mul", factors):
@@ -57,16 +57,22 @@ def latex(term: Term) -> str:
         case Term("div", (top, bottom)):
             return rf"\frac{{{latex(top)}}}{{{latex(bottom)}}}"
         case Term("pow", (base, exponent)):
-            return f"{_base(base)}^{{{latex(exponent)}}}"
+            is_label = exponent is CONSTANT or exponent.name in ("hadamard", "kronecker")  # by its looks
+            written = f"({latex(base)})" if is_label else _base(base)
+            return f"{written}^{{{latex(exponent)}}}"
         case Term("transpose", (inner,)):
             return rf"{_base(inner)}^{{\top}}"
         case Term("bars", (inner,)):
-            return rf"\left|{latex(inner)}\right|"
+            text = latex(inner)
+            touches = text.startswith(r"\left|") or text.endswith(r"\right|")  # two bars make a norm
+            return rf"\left|({text})\right|" if touches else rf"\left|{text}\right|"
         case Term("norm", (inner, kind)):
             return rf"\left\|{latex(inner)}\right\|" + ("" if kind is BLANK else f"_{{{latex(kind)}}}")
         case Term("fn", (size, *_), "identity" | "ones" as name):
             letter = "I" if name == "identity" else r"\mathbf{1}"
             return letter if size is BLANK else f"{letter}_{{{latex(size)}}}"
+        case Term("fn", (number,), "percent"):
+            return rf"{_base(number)}\%"
         case Term("fn", (top, *parts), "multinomial"):
             return rf"\binom{{{latex(top)}}}{{{_listed(tuple(parts))}}}"
         case Term("given", (moment, *conditions)):
@@ -83,8 +89,9 @@ def latex(term: Term) -> str:
             return rf"\begin{{pmatrix}} {_cells(term)} \end{{pmatrix}}"
         case Term("each", (*_, high)) if high is not BLANK:
             return _run(term, ", ", latex)
-        case Term("list", members):
-            return f"({_listed(members)})"
+        case Term("list", members, brackets):
+            around = brackets if len(brackets) == 2 else "()"
+            return around[0] + _listed(members) + around[1]
         case Term("set", members):
             return rf"\{{{_listed(members)}\}}"
         case Term("cases", parts):
@@ -98,8 +105,8 @@ def latex(term: Term) -> str:
             return rf"\neg ({latex(inner)})"
         case Term("indicator", (condition,)):
             return rf"\mathbb{{1}}[{latex(condition)}]"
-        case Term("order", (size,)):
-            return f"O({latex(size)})"
+        case Term("order", (size,), kind):
+            return f"{'o' if kind == 'little' else 'O'}({latex(size)})"
         case Term("blank"):
             return r"\text{otherwise}"
         case Term("dots"):
@@ -133,10 +140,13 @@ def _calculus(term: Term) -> str:
             return _factor(value)
         case Term("at", (body, variable, value)):
             return rf"\left. ({latex(body)}) \right|_{{{latex(variable)} = {latex(value)}}}"
-        case Term("limit", (body, variable, point, _)):
-            return rf"\lim_{{{latex(variable)} \to {latex(point)}}} ({latex(body)})"
+        case Term("limit", (body, variable, point, _), side):
+            target = f"{_base(point)}^{{{side}}}" if side else latex(point)
+            return rf"\lim_{{{latex(variable)} \to {target}}} ({latex(body)})"
         case Term("integral", (body, variable, low, high)):
-            limits = "" if high is BLANK else f"_{{{latex(low)}}}^{{{latex(high)}}}"
+            limits = "".join(
+                f"{mark}{{{latex(end)}}}" for mark, end in (("_", low), ("^", high)) if end is not BLANK
+            )
             return rf"\int{limits} {_wrapped(body, body.op == 'add')} \, \mathrm{{d}}{latex(variable)}"
         case Term("each" | "table" as op, (body, variable, low, high)):
             span = "" if high is BLANK else f" = {latex(low)}}}^{{{latex(high)}"
@@ -146,6 +156,22 @@ def _calculus(term: Term) -> str:
             above = "" if high is BLANK else f"^{{{latex(high)}}}"
             return f"{BINDER_SIGNS[op]}_{{{latex(variable)}{below}}}{above} ({latex(body)})"
     raise ValueError(f"no way to print {term.op}")
+
+
+def _sum(summands: tuple[Term, ...]) -> str:
+    parts = []
+    for at, summand in enumerate(summands):
+        sign, inner = ("-", summand.args[0]) if summand.op == "neg" else ("+", summand)
+        text = _wrapped(inner, inner.op in ("add", "neg") or _would_reach(inner, summands[at + 1 :]))
+        parts.append(f"{sign} {text}" if at else sign.strip("+") + text)
+    return " ".join(parts)
+
+
+def _would_reach(summand: Term, later: tuple[Term, ...]) -> bool:
+    """Whether an operator, written without brackets around it, would take in the summands after it."""
+    if summand.op in ("sum", "limit"):
+        return any(summand.args[1].name in term.free for term in later)
+    return bool(later) and summand.op in ("max", "min", "argmax", "argmin")
 
 
 def signed(summand: Term) -> str:
@@ -168,10 +194,12 @@ def _symbol(name: str, indices: tuple[Term, ...]) -> str:
 
 
 def _product(factors: tuple[Term, ...]) -> str:
-    text = _factor(factors[0])
-    for factor in factors[1:]:
-        written = _factor(factor)
-        text += (r" \cdot " if written[0].isdigit() else r" \, " if written[0] == "(" else " ") + written
+    parts = [_factor(factor) for factor in factors]
+    text = parts[0]
+    for before, written in pairwise(parts):
+        if written[0].isdigit():  # after a vector, a dot would be the inner product
+            text += r" \times" if re.search(r"\\mathbf|\\nabla", before) else r" \cdot"
+        text += (r" \, " if written[0] == "(" else " ") + written
     return text
 
 
@@ -203,8 +231,11 @@ def _run(each: Term, separator: str, write: Callable[[Term], str]) -> str:
     return separator.join((first, r"\dots", last))
 
 
-def _cells(term: Term) -> str:
-    if term.op not in ("row", "column"):
-        return latex(term)
-    separator, write = (" & ", latex) if term.op == "row" else (r" \\ ", _cells)
-    return separator.join(_run(p, separator, write) if p.op == "each" else write(p) for p in term.args)
+def _cells(matrix: Term) -> str:
+    """A column of rows of one length is a grid. Any other matrix within a matrix keeps its brackets."""
+    lines = [line.args[0] if line.op == "each" else line for line in matrix.args]
+    is_grid = matrix.op == "column" and all(
+        line.op == "row" and len(line.args) == len(lines[0].args) for line in lines
+    )
+    separator, write = " & " if matrix.op == "row" else r" \\ ", _cells if is_grid else latex
+    return separator.join(_run(p, separator, write) if p.op == "each" else write(p) for p in matrix.args)
