@@ -124,7 +124,7 @@ def _formula(source: Source, text: str, piece: Piece, macros: Macros) -> Formula
 def _is_money(inside: str, following: str) -> bool:
     """`from $5 to $10` holds no formula."""
     loose = inside[0].isspace() or inside[-1].isspace() or following.isdigit()
-    return loose and inside[0].isdigit() and not re.search(r"[\\=^_]", inside)
+    return loose and inside[0].isdigit() and not re.search(r"[=^_]|\\(?!\$)", inside)
 
 
 def _words(text: str) -> str:
