@@ -15,6 +15,7 @@ DEFINERS = COMMAND_DEFINERS | PLAIN_DEFINERS | ENVIRONMENT_DEFINERS | OTHER_DEFI
 # The structure of a document is read from these, however a class or a preamble restyles them.
 PROTECTED = {r"\begin", r"\end", r"\[", r"\]", r"\(", r"\)", r"\item", r"\section", r"\left", r"\right"}
 PROTECTED |= {r"\input", r"\include", r"\label", r"\frac", r"\sqrt", r"\sum", r"\prod", r"\int", "\\\\"}
+SECOND_CHANCE = 200  # tokens that a macro may add once it has gone past its limit
 LONGEST_PARAMETERS = 40  # tokens between the name of a `\def` and its body
 
 
@@ -31,6 +32,7 @@ class Macros:
     def __init__(self) -> None:
         self.table: dict[str, Macro] = {}
         self.produced = 0
+        self.runaways: set[str] = set()  # macros that have once gone past their limit
 
     def learn(self, text: str) -> None:
         """Take the definitions that stand in a piece of TeX."""
@@ -113,7 +115,10 @@ class Expansion(Stream):
         if call.start > self.use.start:
             self.use, self.growth = call, 0
         self.growth += count
-        if self.growth > limits.MACRO_TOKENS:
+        # Each use of a macro that calls itself would else spend the allowance of all the others.
+        is_known = self.use.text in self.macros.runaways
+        if self.growth > (SECOND_CHANCE if is_known else limits.MACRO_TOKENS):
+            self.macros.runaways.add(self.use.text)
             raise LimitError(f"{self.use.text} expands past the limit of {limits.MACRO_TOKENS:,} tokens")
 
     def _define(self, definer: str) -> None:

@@ -272,7 +272,11 @@ class Parser(Cursor):
             return arrays.environment(self)
         if text in ENDS:
             raise self.unread(f"a term was expected before `{text}`" if text else "the formula ends too soon")
-        known = text[0] != "\\" or text.startswith((r"\text", r"\dots", r"\end", "\\\\"))
+        known = (
+            text[0] != "\\"
+            or text in words.OPERATORS
+            or text.startswith((r"\text", r"\dots", r"\end", "\\\\"))
+        )
         raise self.unread(f"`{text}` is not understood here" if known else f"`{text}` is not a known command")
 
     def bracketed(self) -> Term:

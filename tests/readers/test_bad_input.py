@@ -41,7 +41,7 @@ PAST_A_LIMIT = {
     "slashes": (nested("", "/(x)", 2000), DEEP),
     "unions": (nested("", r"\cup x", 2000), DEEP),
     "powers": (nested("", "^2", 2000), DEEP),
-    "reaches": (nested(r"\log ", " y", 30), f"limit of {limits.REREADINGS} readings"),
+    "reaches": (nested(r"\nabla_x \log ", " y", 15), f"limit of {limits.REREADINGS} readings"),
     "evaluations": (nested("[", "]_0^1", 19), LONG),
     "macro that calls itself": (r"\def\a{\a} \a", EXPANDS),
     "macro that doubles its argument": (r"\def\a#1{\a{#1#1}} \a x", EXPANDS),
@@ -53,6 +53,7 @@ CRASHES = [
     ("latex", r"\ensuremath$$$$$$ }.0"),
     ("latex", r"\let\a\ $\a = 1$ \let\b"),
     ("markdown", "$$ \\let\\gd\\\n$$ $\\let\\a$ $\\a = 1$"),
+    ("latex", r"\DeclareRobustCommand\log\log " + r"\log " * 100),
     ("markdown", r"$\sum_{i = 2 = n = 1, \dots, n} x = n$"),
     ("markdown", r"$\sum_{i = 2 = n = 1}^n x = n$"),
 ]
@@ -108,6 +109,11 @@ def test_open_delimiters_take_linear_time(tmp_path, opener, format):
     start = time.process_time()
     read_document(opener * 20_000, "notes", format, Project(tmp_path))
     assert time.process_time() - start < 5  # a fraction of a second if linear, and minutes if quadratic
+
+
+def test_a_macro_that_calls_itself_spares_the_others():
+    report = check_text(r"\def\a{\a}\def\two{2} " + r"$\a = 1$ " * 150 + r"$\two = 1 + 1$", "latex")
+    assert EXPANDS in report.steps[-2].reason and report.steps[-1].verdict.passed
 
 
 def test_macros_have_a_limit_together(monkeypatch):
