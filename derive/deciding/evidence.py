@@ -201,7 +201,7 @@ def _rewritten_terms(failures: list[Trial], support: Support) -> Evidence | None
 
 
 def _nothing_unsaid(failures: list[Trial], support: Support) -> Evidence | None:
-    return next((Evidence(trial) for trial in failures[:4] if stands_alone(trial, support)), None)
+    return next((Evidence(trial) for trial in failures[:6] if stands_alone(trial, support)), None)
 
 
 KINDS: tuple[Callable[[list[Trial], Support], Evidence | None], ...] = (

@@ -59,6 +59,7 @@ class Memory:
         self.lexicon, self.independent = lexicon, independent
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
+        self.has_assumptions = False  # by annotation
         self.constraints: list[Constraint] = []
         self.definitions: dict[str, Rule] = {}  # the latest that was given for each name
 
@@ -126,6 +127,7 @@ class Memory:
         left, right, head, sign = link.left.term, link.right.term, link.head.term, link.sign.text
         if right is None:
             return
+        self.has_assumptions |= link.number < 0
         if sign == r"\sim":
             self._law(head or left, right, link)
         signs = set()

@@ -22,7 +22,7 @@ from derive.terms.binding import substitute
 from derive.terms.shapes import ARRAY_SIGNS
 from derive.terms.tree import Term, family, integer, is_bold, letter, stem, sym
 
-DEPTH = 12
+DEPTH = 14
 MOMENTS = frozenset({"expect", "variance", "covariance"})
 SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
 CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
@@ -125,7 +125,7 @@ class Search:
         ]
         for entry in (*entries, *remembering.conventions(everything), *self.implicit(claim, everything)):
             rule = entry.rule
-            if claim.rules.count(rule) > 1 or not self.may_use(rule, claim):
+            if claim.rules.count(rule) > 1 + _is_assumed(rule) or not self.may_use(rule, claim):
                 continue
             if any(r.origin is rule.origin and r.body is rule.pattern for r in claim.rules):
                 continue
@@ -233,8 +233,19 @@ class Search:
         """Put in the latest meaning of everything, one name at a time. This reaches through long chains."""
         visited = {claim.terms}
         for _ in range(DEPTH):
-            yield claim
             odd = strangers(claim)
+            assumed = (
+                [moved for _, moved in self.moves(claim) if _is_assumed(moved.rules[-1])]
+                if self.memory.has_assumptions
+                else []
+            )
+            if (
+                assumed and claim.rules and assumed[0].terms not in visited
+            ):  # what is assumed is all put in at once
+                claim = assumed[0]
+                visited.add(claim.terms)
+                continue
+            yield claim
             options = [
                 (not atoms(moved.rules[-1].pattern) & odd, cost + _distance(moved) / 100, order, moved)
                 for order, (cost, moved) in enumerate(self.moves(claim))
@@ -248,7 +259,7 @@ class Search:
     def can_unfold(self, claim: Claim) -> bool:
         return any(
             _unfolds(moved.rules[-1], cost)
-            and moved.rules[-1] not in claim.rules
+            and not moved.rules[-1].loose
             and moved.rules[-1].pattern.op == "sym"
             for cost, moved in self.moves(claim)
         )
@@ -283,6 +294,11 @@ def _takes_entries_of_a_number(rule: Rule, claim: Claim) -> bool:
     )
     are_labels = all(part.args[0].op == "num" for part in parts) and "list" not in body.ops
     return bool(parts) and (are_labels or not is_array)
+
+
+def _is_assumed(rule: Rule) -> bool:
+    origin = rule.origin
+    return origin is not None and origin.number < 0 and rule.pattern is origin.left.term and not rule.loose
 
 
 def _unfolds(rule: Rule, cost: float) -> bool:

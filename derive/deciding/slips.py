@@ -137,7 +137,9 @@ def stands_alone(trial: Trial, support: Support) -> bool:
         return False
     own = atoms(claim.left) | atoms(claim.right)
     if link.mark == "claim":
-        return not any(name.endswith("()") for name in own) and not support.memory.constraints
+        constrained = (atoms(c.left) | atoms(c.right) for c in support.memory.constraints)
+        is_explicit = not any(name.endswith("()") for name in own) and not support.search.can_unfold(claim)
+        return is_explicit and not any(names <= own for names in constrained)
     sizes = {family(name) for name in world.shapes.sizes}
     if not link.setting.formula.display or _may_be_an_equation(claim, link, sizes):
         return False
