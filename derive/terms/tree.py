@@ -20,7 +20,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar
 from weakref import WeakValueDictionary
 
@@ -78,14 +78,20 @@ class Term:
 
     def find(self, *ops: str) -> Iterator[Term]:
         """The distinct terms within this one that have one of these operators, in reading order."""
-        stack, seen = [self], set()
-        while stack:
-            term = stack.pop()
-            if term not in seen and not term.ops.isdisjoint(ops):
-                seen.add(term)
-                if term.op in ops:
-                    yield term
-                stack.extend(reversed(term.args))
+        return iter(() if self.ops.isdisjoint(ops) else _found(self, ops))
+
+
+@lru_cache(maxsize=1 << 14)
+def _found(whole: Term, ops: tuple[str, ...]) -> tuple[Term, ...]:
+    stack, seen, found = [whole], set(), []
+    while stack:
+        term = stack.pop()
+        if term not in seen and not term.ops.isdisjoint(ops):
+            seen.add(term)
+            if term.op in ops:
+                found.append(term)
+            stack.extend(reversed(term.args))
+    return tuple(found)
 
 
 @cache

@@ -184,7 +184,9 @@ def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
     distinct: dict[tuple[str, Index], Outcome] = {}
     for outcome in outcomes:
         known = distinct.setdefault((outcome.label, outcome.index), outcome)
-        if outcome.label and not values.largest(values.minus(known.value, outcome.value)) < 1e-40:
+        if known is outcome or not outcome.label:
+            continue
+        if not values.largest(values.minus(known.value, outcome.value)) < 1e-40:
             distinct[outcome.label + "'", outcome.index] = replace(outcome, label=outcome.label + "'")
     outcomes = list(distinct.values())
     options = world.frame.options
@@ -225,29 +227,26 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> l
     """The probability of one outcome in each component."""
     point = values.entries(outcome.value)
     index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
-    key = (
-        world.number,
-        name,
-        outcome.label,
-        index,
-        *(x.mid().man_exp() for x in (*context, *point) if x.is_finite()),
-    )
+    law = (world.number, name, outcome.label, index, _midpoints(context))
 
-    def compute() -> list[Ball]:
-        each = _values_of(outcome.label, world)
-        rest = (
-            [[x] for x in each]
-            if len(point) == 1
-            else [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
-        )
-        found = []
-        for component in range(COMPONENTS):
-            own, *others = (
-                world.smooth([*(3 * x for x in place), *context], name, outcome.label, index, component).exp()
-                for place in (point, *rest)
-            )
-            on_support = any(all(x == y for x, y in zip(point, place, strict=True)) for place in rest)
-            found.append(own / sum(others, ZERO if on_support else own))
-        return found
+    def weights(place: list[Ball]) -> list[Ball]:
+        inputs = [*(3 * x for x in place), *context]
+        return [world.smooth(inputs, name, outcome.label, index, c).exp() for c in range(COMPONENTS)]
 
-    return world.problem.remember(key, compute)  # type: ignore[no-any-return]
+    def normaliser() -> tuple[list[list[Ball]], list[Ball]]:
+        if len(point) == 1:
+            support = [[x] for x in _values_of(outcome.label, world)]
+        else:
+            support = [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
+        return support, [sum(each, ZERO) for each in zip(*map(weights, support), strict=True)]
+
+    def shares() -> list[Ball]:
+        support, totals = world.problem.remember((law, len(point)), normaliser)
+        pairs = zip(weights(point), totals, strict=True)
+        return [own / (total if point in support else total + own) for own, total in pairs]
+
+    return world.problem.remember((law, _midpoints(point)), shares)  # type: ignore[no-any-return]
+
+
+def _midpoints(balls: list[Ball]) -> Hashable:
+    return tuple([x.mid().man_exp() for x in balls if x.is_finite()])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
@@ -35,60 +35,64 @@ NEEDS_POSITIVE = frozenset({"log", "ln", "logbase", "sqrt", "Gamma", "factorial"
 KINKED = frozenset(
     "bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split()
 )
-TO_SIMPLIFY = frozenset(
-    {"sum", "integral", "derivative", "call", "variance", "covariance", "identity", "ones"}
-)
+TO_SIMPLIFY = frozenset({"sum", "integral", "derivative", "call", "variance", "covariance"})
+UNSIZED = frozenset({"identity", "ones"})
 
 
 def plain(term: Term) -> Term:
     """The term in the few forms that the evaluator knows."""
     serial = count()
 
-    def visit(part: Term, given: tuple[Term, ...] = ()) -> Term:
-        if part.ops.isdisjoint(TO_SIMPLIFY):
+    def numbered(part: Term) -> Term:
+        """Each identity matrix or vector of ones that is written without a size has one of its own."""
+        if part.ops.isdisjoint(UNSIZED):
             return part
-        if part.op == "given":
-            return visit(part.args[0], part.args[1:])
-        part = part.map(visit)
-        match part:
-            case Term("sum" | "integral", (body, variable, *limits)) if (
-                variable.op == "sym" and variable.name not in body.free
-            ):
-                bold = [name for name in sorted(body.free) if stem(name) == stem(variable.name)]
-                return part.with_args((body, sym(bold[0]), *limits)) if bold and not variable.args else part
-            case Term("fn", arguments, "variance" | "covariance"):
-                first, second = (
-                    tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1])
-                )
-                return Term("expect", (Term("outer", (first, second)), *given))
-            case Term("fn", (size,), "identity" | "ones") if size is BLANK:
-                return part.with_args((BLANK, num(next(serial))))  # each has a size of its own
-            case Term("call", (head, argument), primes) if primes:
-                point = unnamed(head.name)
-                slope = Term("call", (head, point))
-                for _ in primes:
-                    slope = Term("derivative", (slope, point))
-                return Term("at", (slope, point, argument), "pointwise")
-            case Term("derivative", (body, variable)) if variable.op != "sym":
-                handle = unnamed(repr(variable))
-                nudged = Term("nudged", (variable, handle))
-                inner = list(variable.find("sym"))
-                if variable.op == "pow" and variable.args[0].op == "sym" and integer(variable.args[1]) == -1:
-                    return part.with_args(
-                        (replace(body, inner[0], variable.with_args((nudged, variable.args[1]))), handle)
-                    )
-                if len(inner) == 1 and variable.op in (
-                    "pow",
-                    "fn",
-                    "div",
-                ):  # by the chain rule, as for sigma^2
-                    return tree.div(part.with_args((body, inner[0])), part.with_args((variable, inner[0])))
-                if variable.op == "pow" and variable.args[1] is TWO and variable.args[0].op == "sym":
-                    return part.with_args((replace(body, inner[0], fn("sqrt", nudged)), handle))
-                return part.with_args((replace(body, variable, nudged), handle))
-        return part
+        if part.op == "fn" and part.name in UNSIZED and part.args == (BLANK,):
+            return part.with_args((BLANK, num(next(serial))))
+        return part.map(numbered)
 
-    return visit(term)
+    return numbered(_simplified(term))
+
+
+@lru_cache(maxsize=1 << 14)
+def _simplified(part: Term, given: tuple[Term, ...] = ()) -> Term:
+    if part.ops.isdisjoint(TO_SIMPLIFY):
+        return part
+    if part.op == "given":
+        return _simplified(part.args[0], part.args[1:])
+    part = part.map(_simplified)
+    match part:
+        case Term("sum" | "integral", (body, variable, *limits)) if variable.op == "sym":
+            bold = [name for name in sorted(body.free) if stem(name) == stem(variable.name)]
+            if bold and not variable.args and variable.name not in body.free:
+                return part.with_args((body, sym(bold[0]), *limits))
+        case Term("fn", arguments, "variance" | "covariance"):
+            first, second = (tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1]))
+            return Term("expect", (Term("outer", (first, second)), *given))
+        case Term("call", (head, argument), primes) if primes:
+            point = unnamed(head.name)
+            slope = Term("call", (head, point))
+            for _ in primes:
+                slope = Term("derivative", (slope, point))
+            return Term("at", (slope, point, argument), "pointwise")
+        case Term("derivative", (body, variable)) if variable.op != "sym":
+            return _by_compound(part, body, variable)
+    return part
+
+
+def _by_compound(derivative: Term, body: Term, variable: Term) -> Term:
+    """A derivative by something other than a symbol, such as a variance or an inverse."""
+    handle = unnamed(repr(variable))
+    nudged = Term("nudged", (variable, handle))
+    inner = list(variable.find("sym"))
+    exponent = variable.args[1] if variable.op == "pow" and variable.args[0].op == "sym" else BLANK
+    if integer(exponent) == -1:
+        return derivative.with_args((replace(body, inner[0], tree.power(nudged, exponent)), handle))
+    if len(inner) == 1 and variable.op in ("pow", "fn", "div"):  # by the chain rule
+        return tree.div(derivative.with_args((body, inner[0])), derivative.with_args((variable, inner[0])))
+    if exponent is TWO:
+        return derivative.with_args((replace(body, inner[0], fn("sqrt", nudged)), handle))
+    return derivative.with_args((replace(body, variable, nudged), handle))
 
 
 @dataclass
