@@ -115,10 +115,13 @@ def strangers(claim: Claim) -> frozenset[str]:
 
 
 def idle_derivatives(term: Term) -> Iterator[Term]:
-    """Derivatives of something that does not visibly depend on the variable."""
+    """Derivatives, limits and values of something that does not visibly depend on the variable."""
     for part in term.find("derivative", "limit"):
         body, variable = part.args[:2]
         base = variable.args[0] if variable.op in ("pow", "fn") else variable
         depends = family(base.name) in body.kin if base.op == "sym" else base in body.walk()
         if not depends:
+            yield part
+    for part in term.find("at"):
+        if part.args[0].op == "sym" and part.args[0].kin.isdisjoint(part.args[1].kin):
             yield part

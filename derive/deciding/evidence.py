@@ -16,9 +16,10 @@ from derive.deciding.roles import is_supposed, is_update
 from derive.deciding.search import Search
 from derive.deciding.slips import COMPUTED, is_convincing, stands_alone
 from derive.deciding.support import FEW_TRIALS, Support
+from derive.notation.tokens import spell
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading import cues
-from derive.reading.page import Link
+from derive.reading.page import Link, Page
 from derive.reading.rules import is_name
 from derive.terms.tree import CONSTANT, ZERO
 
@@ -43,7 +44,8 @@ def is_excused(link: Link) -> bool:
     has_error_term = any(side.term and "order" in side.term.ops for side in (link.left, link.right))
     is_loose = link.sign.text == "=" and not has_error_term and cues.APPROXIMATES.search(setting.sentence)
     is_disowned = cues.DISOWNS.search(setting.remarks)
-    return bool(link.cut_short or link.is_condition or is_update(link) or is_loose or is_disowned)
+    is_vague = CONSTANT in (link.left.term, link.right.term)  # it does not say constant in what
+    return bool(link.cut_short or link.is_condition or is_update(link) or is_loose or is_disowned or is_vague)
 
 
 def against(support: Support) -> Evidence | None:
@@ -78,6 +80,8 @@ def _is_admissible(claim: Claim, support: Support) -> bool:
     others = [origin for origin in claim.origins if origin.head is not link.head]
     if any(o in record.slipped or (record.is_unsettled(o) and o is not claim.source) for o in others):
         return False
+    if any(_in_other_case(o, link, record.page) or _is_a_model(o, claim) for o in others):
+        return False
     if claim.sign not in ORDERINGS or link.mark == "claim":
         return claim.sign not in ORDERINGS or claim.ops.isdisjoint({"call", "prob"})
     is_asserted = sum(side.size for side in claim.sides) > 5 and (
@@ -85,9 +89,24 @@ def _is_admissible(claim: Claim, support: Support) -> bool:
     )
     return (
         bool(is_asserted)
-        and claim.ops.isdisjoint({"call", "prob", "limit"})
+        and all(term.ops.isdisjoint({"call", "prob", "limit"}) for term in claim.terms)
         and not _has_cases(claim, support)
     )
+
+
+def _in_other_case(origin: Link, link: Link, page: Page) -> bool:
+    """What was said "if a > 0" says nothing against what is said "if a < 0"."""
+    theirs, own = (
+        [spell(page.settings[int(number)].tokens) for number in cues.CASE.findall(each.setting.lead)[-1:]]
+        for each in (origin, link)
+    )
+    return bool(theirs and own) and theirs != own
+
+
+def _is_a_model(origin: Link, claim: Claim) -> bool:
+    """`y = Xb + e, e ~ N` says how data arise. A derivative by b still holds the data fixed."""
+    has_noise = origin.sign.text == "=" and any(token.text == r"\sim" for token in origin.setting.tokens)
+    return has_noise and any("derivative" in side.ops for side in claim.sides)
 
 
 def _has_cases(claim: Claim, support: Support) -> bool:

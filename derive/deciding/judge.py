@@ -111,6 +111,8 @@ def _on_sight(link: Link, record: Record) -> Finding | None:
     if sign in (":=", "=:") or link in record.used_early:
         is_subject = sign == ":=" and not link.previous and left is not None and is_quantity(left)
         return Finding(Verdict.GIVEN, "a definition", rebinds=is_subject and not roles.is_update(link))
+    if roles.changes_variable(link):
+        return Finding(Verdict.OPEN, "differentials outside an integral are not checked")
     return None
 
 
@@ -122,11 +124,14 @@ def _passed(link: Link, trial: Trial, record: Record) -> Finding:
         return Finding(Verdict.OPEN, f"it agrees with its proof, which slips by {slips[0].place}", trial)
     for origin in claim.origins:
         verdict = record.verdicts.get(origin)
-        is_rearranged = origin.head is link.head or (origin is claim.source and claim.sign == "=")
-        if verdict is Verdict.REFUTED and not is_rearranged:
-            return Finding(
-                Verdict.OPEN, f"it rests on {origin.place}, which is refuted", trial, carries_slip=True
+        is_premise = origin is claim.source
+        is_wrong = verdict is Verdict.REFUTED or (is_premise and origin in record.carriers)
+        is_rearranged = is_premise and claim.sign == "=" and record.is_next(link, origin)
+        if is_wrong and not is_rearranged and origin.head is not link.head:
+            reason = f"it rests on {origin.place}, which " + (
+                "is refuted" if verdict is Verdict.REFUTED else "repeats a slip"
             )
+            return Finding(Verdict.OPEN, reason, trial, carries_slip=True)
         same_sides = (origin.left.term, origin.right.term) == claim.sides and not link.previous
         if same_sides and origin.sign.text in (link.sign.text, *DEFINING) and origin.number >= 0:
             if record.is_unsettled(origin):
@@ -145,6 +150,9 @@ def _remember(link: Link, finding: Finding, record: Record) -> None:
             record.identities.add(link)
     if finding.verdict is Verdict.REFUTED or finding.carries_slip or link.previous in record.slipped:
         record.slipped.add(link)
+    source = finding.trial.claim.source if finding.trial and finding.trial.outcome.holds else None
+    if source and (source in record.carriers or record.verdicts.get(source) is Verdict.REFUTED):
+        record.carriers.add(link)
     if finding.rebinds and link.left.term:
         record.memory.forget(link.left.term)
     is_disowned = not link.mark and link.sign.text != ":=" and cues.DISOWNS.search(link.setting.sentence)

@@ -109,7 +109,7 @@ class Memory:
         variants = [(rule, cost)]
         if pattern.op in ("sym", "call", "prob"):
             is_array = is_bold(pattern.name) or pattern.op != "sym"
-            variants.append((replace(rule, loose=True, results={}), cost + (0.1 if is_array else 0.4)))
+            variants.append((replace(rule, loose=True), cost + (0.1 if is_array else 0.4)))
         self.entries[key(pattern)] += [Entry(*variant) for variant in reversed(variants)]
 
     def _general_indices(self, pattern: Term, body: Term, origin: Link | None) -> frozenset[str]:

@@ -21,6 +21,7 @@ class Record:
     verdicts: dict[Link, Verdict] = field(default_factory=dict)
     identities: set[Link] = field(default_factory=set)  # steps that hold with no premise
     slipped: set[Link] = field(default_factory=set)  # steps that are refuted, or carry on from one that is
+    carriers: set[Link] = field(default_factory=set)  # equations that only rearrange a refuted one
     used_early: set[Link] = field(default_factory=set)  # definitions that an earlier step has relied on
 
     def __post_init__(self) -> None:
@@ -43,6 +44,11 @@ class Record:
         """The other links that stand within so many places of this one."""
         links = self.page.links[max(link.number - before, 0) : link.number + after + 1]
         return [other for other in links if other is not link]
+
+    def is_next(self, link: Link, earlier: Link) -> bool:
+        """Whether no displayed formula stands between the two."""
+        between = self.page.settings[earlier.setting.number + 1 : link.setting.number]
+        return not any(setting.formula.display for setting in between)
 
     def next_in_chain(self, link: Link) -> Link | None:
         return next((other for other in self.around(link, 0, 4) if other.previous is link), None)

@@ -142,3 +142,16 @@ def _explanations(link: Link, record: Record) -> Iterator[Link]:
             )
         if explains:
             yield later
+
+
+def changes_variable(link: Link) -> bool:
+    """Whether the sides have different differentials, as in dr = dy / 2r. Read as products, they mislead."""
+    left, right = (_differentials(side.term) for side in (link.left, link.right))
+    return bool(left and right) and left.isdisjoint(right)
+
+
+def _differentials(side: Term | None) -> set[Term]:
+    """The symbols that follow a `d` at the end of a product."""
+    products = side.find("mul") if side else ()
+    endings = (product.args[-2:] for product in products)
+    return {x for d, x in endings if d.op == x.op == "sym" and d.name in ("d", r"\mathrm{d}") and not d.args}

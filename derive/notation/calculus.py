@@ -60,6 +60,7 @@ def _series(p: Parser, op: str, below: list[Token], above: list[Token]) -> Term:
 def _product_reach(p: Parser, indices: set[str]) -> Term:
     """A product reaches as far as its index is used."""
     start, factors = p.at, [p.factor()]
+    first = p.at, list(factors)
     cut: tuple[int, list[Term]] | None = None
     while True:
         if factors[-1].free & indices:
@@ -69,6 +70,8 @@ def _product_reach(p: Parser, indices: set[str]) -> Term:
         p.extend(factors)
     if cut and cut[0] < p.at and not p.reading.flipped("reach of a product"):
         p.at, factors = cut
+    elif not cut and len(factors) > 1 and p.reading.flipped("reach of a product"):
+        p.at, factors = first
     return p.mark(mul(*ellipses.fill(factors, "prod")), start)
 
 

@@ -89,9 +89,16 @@ def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
         return p.reading.flipped(f"call {core}")
     if not (is_round or is_word or single):
         return False
-    if (is_word or name.primes or is_applied or core in words.FUNCTION_LETTERS) and touches and not is_bare:
+    if _holds_as_a_value(inside, core):  # p_j (1 - p_k): no function is applied to its own name
+        return is_round and p.reading.flipped(f"call {core}")
+    is_usual = is_word or name.primes or is_applied or tree.letter(core) in words.FUNCTION_LETTERS
+    if is_usual and touches and not is_bare:
         return is_applied or not p.reading.flipped(f"product {core}")
     return is_round and p.reading.flipped(f"call {core}")
+
+
+def _holds_as_a_value(inside: list[Token], core: str) -> bool:
+    return core in texts(inside) and "(" not in texts(inside)
 
 
 def _is_single(p: Parser, inside: list[Token]) -> bool:

@@ -45,7 +45,9 @@ def word(text: str) -> str:
 def holds_one_name(p: Parser) -> bool:
     """`{x}`, `{\\hat x}` or `{x_i}`: braces that only protect a symbol."""
     shape = "".join("a" if is_name(t) else "" if t in words.ACCENTS else t for t in texts(p.inside()))
-    return bool(re.fullmatch(r"\{*a\}*(_(\w|\{[\w,{}]*\})|\^(\*|\{(\(\w\)|\[\w\]|\*)\})|\})*", shape))
+    return bool(
+        re.fullmatch(r"\{*a\}*(_(\w|\{(?:[\w,]|\{[\w,]*\})*\})|\^(\*|\{(\(\w\)|\[\w\]|\*)\})|\})*", shape)
+    )
 
 
 def read_name(p: Parser) -> tuple[Name, list[list[Token]]]:
@@ -195,6 +197,8 @@ def raised(p: Parser, base: Term, exponent: list[Token]) -> Term:
             return power(base, sym("T"))
     marks = (r"\top",) if base is tree.EULER else (*TRANSPOSE_MARKS, "'")
     if parts[-1] in marks and parts[:-1] in ([], ["-"]):
+        if base.op == "list":  # (x, y)^T is written to stand up what lies on the line
+            base = Term("row", base.args)
         return transpose(power(base, neg(ONE)) if len(parts) == 2 else base)
     if parts in (["c"], [r"\mathrm{c}"]) and p.reading.events:
         return Term("not", (base,))

@@ -5,8 +5,8 @@ then `nudged`: it has the definition's value, and still moves when that symbol i
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from derive.reading import standard
 from derive.reading.page import Link
@@ -61,7 +61,6 @@ class Rule:
     law: standard.Law | None = None
     fixed: bool = False  # a standard meaning that authors hardly ever depart from
     tentative: bool = False  # a guess, which can confirm a step but not refute one
-    results: dict[tuple[Term, frozenset[str], frozenset[str]], Term] = field(default_factory=dict)
 
     @cached_property
     def is_random(self) -> bool:
@@ -77,10 +76,9 @@ class Rule:
                 return term
         elif pattern.op not in term.ops:
             return term
-        if (term, bound, varied) not in self.results:
-            self.results[term, bound, varied] = self._rewritten(term, bound, varied)
-        return self.results[term, bound, varied]
+        return self._rewritten(term, bound, varied)
 
+    @lru_cache(maxsize=1 << 16)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
     def _rewritten(self, term: Term, bound: frozenset[str], varied: frozenset[str]) -> Term:
         op, args = term.op, term.args
         if not (op == "sym" and term.name in bound) and (new := self.instance(term)) is not None:

@@ -56,7 +56,7 @@ class Term:
             ops, free, kin = ops | arg.ops, free | arg.free, kin | arg.kin
         if op in BINDERS and not args[1].args:
             free = free - {args[1].name} | args[2].free | args[3].free
-        term.size, term.ops, term.free, term.kin = size, ops, free, kin
+        term.size, term.ops, term.free, term.kin = size, _shared(ops), _shared(free), _shared(kin)
         return term
 
     def __repr__(self) -> str:
@@ -79,6 +79,12 @@ class Term:
     def find(self, *ops: str) -> Iterator[Term]:
         """The distinct terms within this one that have one of these operators, in reading order."""
         return iter(() if self.ops.isdisjoint(ops) else _found(self, ops))
+
+
+@lru_cache(maxsize=1 << 14)
+def _shared(names: frozenset[str]) -> frozenset[str]:
+    """One copy of each set. Terms are many, and few of their sets differ."""
+    return names
 
 
 @lru_cache(maxsize=1 << 14)

@@ -18,6 +18,17 @@ PAGES = {
     "a template": (r"Let $r_i = y_i - m$. So $$\sum_{k=1}^n r_k = \sum_{k=1}^n y_k - nm$$", "GP"),
     "a name is bound anew": (r"Let $f(x) = x^2$. Now let $f(x) = e^x$. Then $$f'(x) = 2x$$", "GGR"),
     "a slip is reported once": (r"$$(x+1)^2 = x^2 + 3x + 1 = x(x + 3) + 1$$", "RP"),
+    "a slip proves nothing further on": (
+        r"\[\mathrm{tr}(ABC) + 2 = \mathrm{tr}(BAC) + 2\] \[(x+1)^2 = x^2 + 2x + 1\]"
+        r"\[\mathrm{tr}(ABC) + 3 = \mathrm{tr}(BAC) + 3\]",
+        "RPO",
+    ),
+    "a value of what is unknown": (r"$$\left. V \right|_{z = -\log u} = u$$", "O"),
+    "no function is applied to its own name": (
+        r"With a density $p(x)$, $$p_j - p_j p_k = p_j(1 - p_k)$$",
+        "P",
+    ),
+    "differentials are no products": (r"Let $s = \sqrt{v}$. Then $$ds = \frac{dv}{\sqrt{v}}$$", "GO"),
     "the odd row out": (r"$$x (a+b)(a-b) = x (a^2 + ab)(a-b) b = x a^2 - x b^2$$", "RP"),
     "nothing justifies itself": (r"We get $$\sin(ab) + c = b^2 d$$ and thus $$\sin(ab) + c = b^2 d$$", "OO"),
     "a chain runs over displays": ("$$2(x + 1)$$\n\n$$= 2x + 2$$\n\n$$= 2x + 3$$", "PR"),
