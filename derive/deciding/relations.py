@@ -77,11 +77,16 @@ def _relation(claim: Claim, instances: Instances) -> Outcome:
         return absorbed
     if "order" in ops or claim.sign == r"\approx":
         return _asymptotic(claim, instances, outcome)
-    if "const" in {part.name for part in instances.problem.find("const")} or claim.hints.drops_constants:
+    if any(map(_keeps_a_constant, instances.problem.terms)) or claim.hints.drops_constants:
         return _up_to_constant(claim, instances, by_ratio=False)
     if any(name.startswith("c#") for name in claim.left.free):
         return _normalised(claim, instances, outcome)
     return _at_optimum(claim, outcome)
+
+
+def _keeps_a_constant(term: Term) -> bool:
+    """Whether an unnamed constant is left in a term. A derivative takes it away."""
+    return term is tree.CONSTANT or (term.op != "derivative" and any(map(_keeps_a_constant, term.args)))
 
 
 def _subjects(claim: Claim) -> Iterator[list[Term]]:

@@ -68,7 +68,7 @@ MOMENT = re.compile(
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
     r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit"
-    r"|can be (\w+ )?(written|developed|expressed)|, such that"
+    r"|can be (\w+ )?(written|developed|expressed)|, such that|(with|using|since) ⟦[^.]*⟧, *$"
 )
 APPROXIMATES = cue(
     r"approximat|taylor|first[- ]order|second[- ]order|neglect|roughly|asymptotic|for (large|small)"

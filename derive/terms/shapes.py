@@ -24,6 +24,7 @@ from derive.terms.tree import (
 
 # Letters that multiply vectors far more often than they are vectors.
 SCALAR_LETTERS = frozenset(r"\lambda \eta \alpha \gamma \sigma \tau \rho \epsilon \kappa n N c k".split())
+NORMALISERS = frozenset({"N", "Z"})
 OF_SQUARES = frozenset({"det", "tr"})
 ARRAY_SIGNS = frozenset({"transpose", "norm", "row", "column", "table", "entry", "dot", "list", "nudged"})
 ARRAY_SIGNS |= OF_SQUARES | {"identity", "ones", "diag", "inner", "hadamard", "normal", "rank"}
@@ -48,6 +49,7 @@ class Shapes(Axes):
         for symbol in self.symbols:
             self._declare(symbol)
         self._wholes_of_parts()
+        self._inverted_capitals()
         self._reset()
         self.guessing = False
         has_arrays = any(self.ranks.values()) or any(not t.ops.isdisjoint(ARRAY_SIGNS) for t in self.terms)
@@ -296,6 +298,21 @@ class Shapes(Axes):
         factor = factors[at]
         is_vector_letter = factor.op == "sym" and not factor.args and letter(factor.name) in "uvxzab"
         return is_vector_letter and len(factors) == at + 2 and factors[at + 1].op == "transpose"
+
+    def _inverted_capitals(self) -> None:
+        """Numbers are divided by. Capitals that meet in an inverse, as in (AB)^{-1}, are matrices."""
+        for part in (part for term in self.terms for part in term.find("mul", "pow")):
+            factors = part.args if part.op == "mul" else (part,)
+            bases = [f.args[0] for f in factors if f.op == "pow" and integer(f.args[1]) == -1]
+            members = [*factors, *bases, *(a for base in bases if base.op == "mul" for a in base.args)]
+            capitals = {
+                s.name
+                for s in members
+                if s.op == "sym" and not s.args and is_capital(s.name) and letter(s.name) not in NORMALISERS
+            }
+            if len(capitals) > 1 and any(base.free & capitals for base in bases):
+                for name in capitals:
+                    self.ranks.setdefault((name, 0), 2)
 
     def _usual_rank(self, term: Term) -> int:
         """Whether this would be a vector or a matrix, going by the case of its letters."""
