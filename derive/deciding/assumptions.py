@@ -4,6 +4,7 @@ If the prose states one, the step passes under it. If not, the step is open and 
 mismatch that a usual assumption explains is never called an error.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from derive.deciding.claims import Claim
 from derive.reading.cues import cue
 from derive.terms.domains import DOMAINS
 from derive.terms.printing import latex
-from derive.terms.tree import Term, is_capital, letter, stem, sym
+from derive.terms.tree import TWO, Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
@@ -64,15 +65,43 @@ class Assumption:
     letters: str = ""  # the letters of which authors assume it without saying so, if not all
     rare: bool = False  # too rare to outweigh a slip that explains the step as well
     annotation: str = ""
+    suits: Callable[[Problem], bool] | None = None
+
+
+def _degree(term: Term, random: frozenset[str]) -> float:
+    """Of a polynomial in the random symbols. Anything else has no finite degree."""
+    if term.op == "expect" or term.free.isdisjoint(random):
+        return 0
+    if term.op == "sym":
+        return 1
+    first, *rest = (_degree(part, random) for part in term.args)
+    if term.op == "pow":
+        return first * 2 if term.args[1] is TWO else math.inf
+    if term.op in ("mul", "outer", "dot"):
+        return first + sum(rest)
+    is_linear = term.op in ("add", "neg", "sum", "transpose", "scatter") or (term.op == "div" and not rest[0])
+    return max(first, *rest, 0) if is_linear else math.inf
+
+
+def _has_second_moments_only(problem: Problem) -> bool:
+    """Up to the second moments, uncorrelated variables behave as independent ones do."""
+    return all(_degree(part.args[0], problem.random) <= 2 for part in problem.find("expect"))
+
+
+def _has_conditions_or_samples(problem: Problem) -> bool:
+    """Independence given z says nothing of p(x, y)."""
+    has_samples = any(event.args[1:] for event in problem.find("event"))
+    return has_samples or any(prob.args[1].args for prob in problem.find("prob"))
 
 
 INDEPENDENT = cue(
     r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows|given|condition))"
-    r"|i\.?i\.?d\b|uncorrelated"
+    r"|i\.?i\.?d\b"
 )
 CONDITIONALLY = cue(
-    r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes|uncorrelated"
+    r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
 )
+UNCORRELATED = cue("uncorrelated")
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
     Assumption(
@@ -82,6 +111,14 @@ ASSUMPTIONS = (
         needs=EXPECT | PROB,
         rare=True,
         annotation="independent",
+    ),
+    Assumption(
+        "the variables are uncorrelated",
+        UNCORRELATED,
+        options=("independent",),
+        needs=EXPECT,
+        rare=True,
+        suits=_has_second_moments_only,
     ),
     Assumption(
         "the variables are independent and alike",
@@ -97,6 +134,7 @@ ASSUMPTIONS = (
         options=("conditionally independent",),
         needs=PROB,
         annotation="conditionally-independent",
+        suits=_has_conditions_or_samples,
     ),
     Assumption(
         "the variables form a Markov chain",
@@ -230,6 +268,8 @@ class Rescue:
 def rescues(problem: Problem) -> Iterator[Rescue]:
     for assumption in ASSUMPTIONS:
         if assumption.needs and assumption.needs.isdisjoint(problem.ops):
+            continue
+        if assumption.suits and not assumption.suits(problem):
             continue
         if "independent" in assumption.options and _has_parameter(problem):
             continue

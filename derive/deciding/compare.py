@@ -1,6 +1,7 @@
 """Test a relation between two terms in random worlds."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -12,11 +13,13 @@ from derive.worlds.evaluate import holds, world_of
 from derive.worlds.problem import Problem
 from derive.worlds.solving import solve
 from derive.worlds.values import Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
-from derive.worlds.world import World
+from derive.worlds.world import FAR, World
 
 AGREEMENTS = 3
 STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})
 EVEN = frozenset({"bars", "abs", "sqrt", "norm", "pow"})  # these can hide a sign
+FOLDING = frozenset({"bars", "abs", "sqrt", "arcsin", "arccos", "arctan"})
+CHEAP = 600  # operations in one world, below which more worlds are worth trying
 TIGHT, LOOSE = 1e-40, 1e-17  # relative tolerances, for certified balls and for values with a hidden error
 
 
@@ -150,6 +153,19 @@ def agree(left: Value, right: Value, world: World) -> bool | None:
     return True
 
 
+def _fails_far_off(instances: Instances, agreed: Outcome) -> Outcome | None:
+    """Sides with kinks can agree on small values of one sign only: |a + b| = |a| + |b|, min(x, 10) = x."""
+    world = agreed.world
+    if not world or world.inexact or world.work > CHEAP or instances.is_closed or instances.gaps:
+        return None
+    for number in FAR if not instances.problem.ops.isdisjoint(STEPWISE | FOLDING) else ():
+        with suppress(UndefinedError):
+            outcome = instances.prepared(far := world_of(instances.problem, number))
+            if outcome and not far.inexact and agree(outcome.left, outcome.right, far) is False:
+                return outcome
+    return None
+
+
 def equal(instances: Instances) -> Outcome:
     problem = instances.problem
     has_steps = not problem.ops.isdisjoint(STEPWISE) or any(d.members for d in problem.frame.domains.values())
@@ -162,10 +178,12 @@ def equal(instances: Instances) -> Outcome:
             return outcome
         if verdict:
             agreed.append(outcome)
-            if len(agreed) >= AGREEMENTS and outcome.world.work > 600:
+            if len(agreed) >= AGREEMENTS and outcome.world.work > CHEAP:
                 break
     if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
         return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
+    if failure := _fails_far_off(instances, agreed[0]):
+        return failure
     is_zero = all(outcome.vanishes for outcome in agreed)
     can_vanish_idly = problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"})
     if is_zero and can_vanish_idly and not any(side.op == "num" for side in problem.terms[:2]):

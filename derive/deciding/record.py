@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from derive.deciding.assumptions import CONDITIONALLY
+from derive.deciding.assumptions import CONDITIONALLY, UNCORRELATED
 from derive.deciding.memory import Memory
 from derive.notation.tokens import spell
 from derive.reading.page import Link, Page
@@ -28,7 +28,9 @@ class Record:
         # "i.i.d." is often written over a tilde, and not in the prose.
         laws = (link.setting.formula.tokens for link in self.page.links if link.sign.text == r"\sim")
         self.has_iid_law = any(CONDITIONALLY.search(spell(tokens)) for tokens in laws)
-        self.independent = self.has_iid_law or bool(CONDITIONALLY.search(self.page.prose))
+        self.independent = self.has_iid_law or any(
+            said.search(self.page.prose) for said in (CONDITIONALLY, UNCORRELATED)
+        )
         self.reset()
 
     def reset(self) -> None:

@@ -71,7 +71,7 @@ class Support:
         frame = replace(
             frame,
             conditions=self.record.standing.conditions + self.conditions(),
-            options=self.record.standing.options,
+            options=self.record.standing.options | frame.options,
         )
         return Claim(
             left, "=" if sign in DEFINING else sign, right, frame, self.hints(), self.record.seed, self.purse

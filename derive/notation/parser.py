@@ -22,7 +22,7 @@ from derive.notation.cursor import ENDS, SIGNS, Cursor, Reading, Span
 from derive.notation.tidy import TOO_DEEP, is_name
 from derive.notation.tokens import MalformedError, Token, spell
 from derive.terms import tree
-from derive.terms.tree import BLANK, DOTS, ONE, Term, add, div, fn, mul, neg, rel, sym
+from derive.terms.tree import BLANK, DOTS, ONE, Term, add, div, fn, is_capital, mul, neg, rel, sym
 
 TIMES = (r"\cdot", r"\times", "*")
 SET_OPERATIONS = {r"\cap": "and", r"\cup": "or", r"\wedge": "and", r"\vee": "or"}
@@ -312,7 +312,9 @@ class Parser(Cursor):
         if opener != r"\|":
             return Term("bars", (inner,))
         below, above = self.scripts() if "_" in (self.peek(), self.peek(2), self.peek(4)) else ([], [])
-        kind = BLANK if texts(below) in ([], ["2"], ["F"], [r"\mathrm{F}"]) else self.term(below)
+        # The 2-norm of a matrix is not that of its entries, so after capitals the 2 is kept.
+        is_length = texts(below) == ["2"] and not all(map(is_capital, inner.free))
+        kind = BLANK if is_length or texts(below) in ([], ["F"], [r"\mathrm{F}"]) else self.term(below)
         return names.raised(self, Term("norm", (inner, kind)), above)
 
     def angles(self) -> Term:

@@ -86,6 +86,7 @@ NONZERO = cue(r"non-?zero|not zero|unless|distinct|non-?trivial|non-?degenerate|
 LEAST_SQUARES = cue(r"least[- ]squares|OLS\b|maximum[- ]likelihood estimate of the mean")
 PROVIDES = re.compile(r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b[^⟧]*$|⟧ and $")
 CASE = re.compile(r"(?i)\b(?:if|when) ⟦(\d+)⟧")
+MATRICES = cue("matrices")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(
     r"(?:function of|depends? on|dependent on|dependence on|involv\w+|respect to|independent of|constant in"

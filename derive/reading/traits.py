@@ -107,7 +107,8 @@ class Traits:
         random, constant = (
             frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant")
         )
-        return Frame(shapes, domains, random, constant)
+        options = frozenset(["matrices"] if cues.MATRICES.search(setting.sentence) else [])
+        return Frame(shapes, domains, random, constant, options=options)
 
     def _nearby(self, use: Setting, setting: Setting, capital: bool) -> bool:
         reach = 200 if capital else 40

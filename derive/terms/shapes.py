@@ -49,7 +49,7 @@ class Shapes(Axes):
         for symbol in self.symbols:
             self._declare(symbol)
         self._wholes_of_parts()
-        self._inverted_capitals()
+        self._matrices_by_case()
         self._reset()
         self.guessing = False
         has_arrays = any(self.ranks.values()) or any(not t.ops.isdisjoint(ARRAY_SIGNS) for t in self.terms)
@@ -299,12 +299,15 @@ class Shapes(Axes):
         is_vector_letter = factor.op == "sym" and not factor.args and letter(factor.name) in "uvxzab"
         return is_vector_letter and len(factors) == at + 2 and factors[at + 1].op == "transpose"
 
-    def _inverted_capitals(self) -> None:
-        """Numbers are divided by. Capitals that meet in an inverse, as in (AB)^{-1}, are matrices."""
+    def _matrices_by_case(self) -> None:
+        """Capitals are matrices if they meet in an inverse, as in (AB)^{-1}, or the prose says "matrices"."""
         for part in (part for term in self.terms for part in term.find("mul", "pow")):
             factors = part.args if part.op == "mul" else (part,)
             bases = [f.args[0] for f in factors if f.op == "pow" and integer(f.args[1]) == -1]
-            members = [*factors, *bases, *(a for base in bases if base.op == "mul" for a in base.args)]
+            if "matrices" in self.frame.options:
+                bases += [f.args[0] if f.op == "pow" else f for f in factors]
+            parts = (a for base in bases if base.op in ("mul", "add") for a in base.args)
+            members = [*factors, *bases, *(a.args[0] if a.op == "neg" else a for a in parts)]
             capitals = {
                 s.name
                 for s in members

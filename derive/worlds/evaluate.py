@@ -112,6 +112,8 @@ def _norm(term: Term, world: World) -> Value:
     sizes, order = [abs(cell) for cell in values.entries(value)], evaluate(kind, world)
     if is_array(order):
         return FUNCTIONS["sqrt"](values.product([values.transposed(value), order, value]))
+    if is_array(value) and 1 not in values.shape(value):
+        raise BeyondError("operator norms are not computed, and this norm of a matrix may be one")
     if not order.is_finite():
         return reduce(arb.max, sizes)
     if order.is_zero():

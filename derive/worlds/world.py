@@ -25,6 +25,7 @@ Index = tuple[Hashable, ...]
 Cell = tuple[str, Index]
 # Small positive values are inside most natural domains, so they come first.
 STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
+FAR = range(64, 71)  # the worlds that go through the patterns of signs, with some values large
 GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
@@ -46,7 +47,8 @@ class World:
     def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, "World"], Value]) -> None:
         self.problem, self.shapes, self.frame = problem, problem.shapes, problem.frame
         self.number, self.evaluate = number, evaluate
-        self.style = STYLES[number % len(STYLES)]
+        self.style = "far" if number in FAR else STYLES[number % len(STYLES)]
+        self.turns: dict[Hashable, int] = {}  # the order in which numbers were first drawn
         self.drawn: dict[Cell, Ball] = {}
         self.bound: dict[Cell, Ball] = {}  # by sums, integrals and solved equations
         self.shifts: dict[Cell, Ball] = {}  # by derivatives
@@ -206,8 +208,12 @@ class World:
             if small
             else self.between(1.1 if self.style == "mixed" else 0.3, 3, *key)
         )
+        if self.style == "far" and self.uniform("large", *key) < 0.5:
+            size *= 32
         if math.isfinite(low) or math.isfinite(high):
             return low + size if math.isfinite(low) else high - size
+        if self.style == "far":
+            return -size if self.number >> self.turns.setdefault(key, len(self.turns)) % 3 & 1 else size
         flips = self.style == "signed" and (self.number == 2 or self.uniform("sign", *key) < 0.5)
         return (
             -size

@@ -28,6 +28,7 @@ PAGES = {
         r"With a density $p(x)$, $$p_j - p_j p_k = p_j(1 - p_k)$$",
         "P",
     ),
+    "uncorrelated, to second order": (r"$X$ and $Y$ are uncorrelated, so $$E[XY] - E[X] E[Y] = 0$$", "P"),
     "differentials are no products": (r"Let $s = \sqrt{v}$. Then $$ds = \frac{dv}{\sqrt{v}}$$", "GO"),
     "the odd row out": (r"$$x (a+b)(a-b) = x (a^2 + ab)(a-b) b = x a^2 - x b^2$$", "RP"),
     "nothing justifies itself": (r"We get $$\sin(ab) + c = b^2 d$$ and thus $$\sin(ab) + c = b^2 d$$", "OO"),
@@ -157,3 +158,22 @@ def test_a_bad_annotation_is_an_error_and_passes_nothing(annotations, message):
     assert message in report.faults[0].message
     assert report.status() == 2
     assert not report.steps[0].verdict.passed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$|a + b| = |a| + |b|$$",
+        r"$$\sqrt{a^2 b^2} = ab$$",
+        r"$$\min(x, 10) = x$$",
+        r"$$\arcsin(\sin x) = x$$",
+        r"$$\|A\|_2 = \sqrt{\operatorname{tr}(A^\top A)}$$",
+        r"$$A^{-1} B = B A^{-1}$$",
+        r"For square matrices we have $$(A + B)(A - B) = A^2 - B^2$$",
+        r"$X$ and $Y$ are uncorrelated, so $$E[X^2 Y^2] = E[X^2] E[Y^2]$$",
+        r"$X$ and $Y$ are uncorrelated, so $$p(x, y) = p(x) p(y)$$",
+        r"$X$ and $Y$ are conditionally independent given $Z$, so $$p(x, y) = p(x) p(y)$$",
+    ],
+)
+def test_what_holds_only_in_a_special_case_does_not_pass(text):
+    assert verdicts(text) in ("R", "O", "G")
