@@ -4,16 +4,16 @@ If the prose states one, the step passes under it. If not, the step is open and 
 mismatch that a usual assumption explains is never called an error.
 """
 
-import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from derive.deciding.claims import Claim
 from derive.reading.cues import cue
+from derive.terms.degrees import degree
 from derive.terms.domains import DOMAINS
 from derive.terms.printing import latex
-from derive.terms.tree import TWO, Term, is_capital, letter, stem, sym
+from derive.terms.tree import Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
@@ -68,24 +68,9 @@ class Assumption:
     suits: Callable[[Problem], bool] | None = None
 
 
-def _degree(term: Term, random: frozenset[str]) -> float:
-    """Of a polynomial in the random symbols. Anything else has no finite degree."""
-    if term.op == "expect" or term.free.isdisjoint(random):
-        return 0
-    if term.op == "sym":
-        return 1
-    first, *rest = (_degree(part, random) for part in term.args)
-    if term.op == "pow":
-        return first * 2 if term.args[1] is TWO else math.inf
-    if term.op in ("mul", "outer", "dot"):
-        return first + sum(rest)
-    is_linear = term.op in ("add", "neg", "sum", "transpose", "scatter") or (term.op == "div" and not rest[0])
-    return max(first, *rest, 0) if is_linear else math.inf
-
-
 def _has_second_moments_only(problem: Problem) -> bool:
     """Up to the second moments, uncorrelated variables behave as independent ones do."""
-    return all(_degree(part.args[0], problem.random) <= 2 for part in problem.find("expect"))
+    return all(degree(part.args[0], problem.random) <= 2 for part in problem.find("expect"))
 
 
 def _has_conditions_or_samples(problem: Problem) -> bool:

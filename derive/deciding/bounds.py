@@ -1,17 +1,18 @@
 """Inequalities: sample, then climb from the tightest samples towards a violation."""
 
 import math
+from contextlib import suppress
 
 from flint import arb
 
-from derive.deciding.compare import Instances, Outcome, Result, aligned, measured, passing
+from derive.deciding.compare import CHEAP, Instances, Outcome, Result, aligned, measured, passing
 from derive.terms.printing import latex
 from derive.terms.tree import Term
 from derive.worlds import values
 from derive.worlds.evaluate import world_of
 from derive.worlds.solving import solve
 from derive.worlds.values import UndefinedError
-from derive.worlds.world import Cell, World
+from derive.worlds.world import FAR, LONG, Cell, World
 
 SAMPLES = 24
 CLIMBS = 3
@@ -63,11 +64,24 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
+        if violation := _fails_far_off(instances, samples[0][1], sign):
+            return violation
     if sign in ("<", ">") and not nonzero and (part := _vanishing_part(instances, sign)):
         return Outcome(
             Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0"
         )
     return shown
+
+
+def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome | None:
+    """A climb stays near its start and changes no size, yet a wrong bound may fail only for large ones."""
+    is_cheap = sample.world and sample.world.work < CHEAP // 10 and not sample.world.inexact
+    for number in (*FAR, *LONG) if is_cheap else ():
+        with suppress(UndefinedError):
+            outcome = instances.prepared(world_of(instances.problem, number))
+            if outcome and (_margin(outcome, sign) or 0) < 0:
+                return outcome
+    return None
 
 
 def _vanishing_part(instances: Instances, sign: str) -> Term | None:

@@ -36,6 +36,8 @@ def _states_a_value(mend: Mend, claim: Claim, support: Support) -> bool:
     """`p(3) = 1/4` gives a value, and `f(x) = 1` constrains x."""
     left, right = claim.sides
     link = support.link
+    if is_value(left) and "expect" in right.ops and not (link.previous or claim.origins):
+        return True
     if not is_value(right) or claim.sign != "=":
         return False
     if is_name(left) and all(origin.setting is link.setting for origin in claim.origins):

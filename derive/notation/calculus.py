@@ -70,7 +70,7 @@ def _product_reach(p: Parser, indices: set[str]) -> Term:
         p.extend(factors)
     if cut and cut[0] < p.at and not p.reading.flipped("reach of a product"):
         p.at, factors = cut
-    elif not cut and len(factors) > 1 and p.reading.flipped("reach of a product"):
+    elif not cut and len(factors) > 1 and p.reading.flipped("reach of a constant product"):
         p.at, factors = first
     return p.mark(mul(*ellipses.fill(factors, "prod")), start)
 

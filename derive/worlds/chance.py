@@ -11,11 +11,12 @@ from itertools import product as grid
 
 from flint import arb
 
+from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
 from derive.worlds.problem import Problem
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import Index, UndrawnError, World
+from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World
 
 COMPONENTS = 3
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
@@ -33,6 +34,9 @@ class Outcome:
 
 def expectation(term: Term, world: World) -> Value:
     body, *conditions = term.args
+    normals = frozenset(name for name in body.free if name.endswith("#gauss"))
+    if normals and world.problem.remember((body, normals), lambda: degree(body, normals)) > GAUSS_DEGREE:
+        raise BeyondError("this expectation of a normal variable is not computed")
     seen = [world.value(condition) for condition in conditions]
     before = world.outcomes
     total, mass = ZERO, ZERO
@@ -238,7 +242,8 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> l
             support = [[x] for x in _values_of(outcome.label, world)]
         else:
             support = [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
-        return support, [sum(each, ZERO) for each in zip(*map(weights, support), strict=True)]
+        rows = list(map(weights, support))
+        return support, [sum((row[c] for row in rows), ZERO) for c in range(COMPONENTS)]
 
     def shares() -> list[Ball]:
         support, totals = world.problem.remember((law, len(point)), normaliser)

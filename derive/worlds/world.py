@@ -26,9 +26,11 @@ Cell = tuple[str, Index]
 # Small positive values are inside most natural domains, so they come first.
 STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
 FAR = range(64, 71)  # the worlds that go through the patterns of signs, with some values large
+LONG, LONG_SIZE = range(72, 76), 16  # the worlds in which every size is large
 GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
+GAUSS_DEGREE = 5
 
 
 @lru_cache(maxsize=1 << 16)
@@ -86,6 +88,8 @@ class World:
         """Small sizes, as unequal as they can be. In two worlds of three, samples outnumber features."""
         if self.smallest:
             return 2
+        if self.number in LONG:
+            return LONG_SIZE
         names = self.problem.sizes
         pool = sorted((2, 3, 4, 5)[: max(3, len(names))], key=lambda size: self.uniform("size", size))
         pool = [pool[at % len(pool)] for at in range(len(names))]

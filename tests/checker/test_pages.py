@@ -168,6 +168,9 @@ def test_a_bad_annotation_is_an_error_and_passes_nothing(annotations, message):
         r"$$\min(x, 10) = x$$",
         r"$$\arcsin(\sin x) = x$$",
         r"$$\|A\|_2 = \sqrt{\operatorname{tr}(A^\top A)}$$",
+        r"$$\sum_{i=1}^n \frac{1}{i} \le 3$$",
+        r"$$\|\mathbf{x}\|_1 \le 3 \|\mathbf{x}\|_2$$",
+        r"$$n! \le 3^n$$",
         r"$$A^{-1} B = B A^{-1}$$",
         r"For square matrices we have $$(A + B)(A - B) = A^2 - B^2$$",
         r"$X$ and $Y$ are uncorrelated, so $$E[X^2 Y^2] = E[X^2] E[Y^2]$$",
@@ -177,3 +180,12 @@ def test_a_bad_annotation_is_an_error_and_passes_nothing(annotations, message):
 )
 def test_what_holds_only_in_a_special_case_does_not_pass(text):
     assert verdicts(text) in ("R", "O", "G")
+
+
+@pytest.mark.parametrize("moment", ["E[X^6] = 9", r"E[|X|] = \frac{1}{\sqrt{3}}"])
+def test_a_normal_variable_is_not_mistaken_for_its_three_points(moment):
+    assert verdicts(rf"Let $X \sim N(0, 1)$. Then $${moment}$$")[-1] != "P"
+
+
+def test_a_sum_over_no_outcomes_has_a_verdict():
+    assert len(verdicts(r"$$\sum_{k=5}^{3} p(k) + p(k) = p(k)$$")) == 1
