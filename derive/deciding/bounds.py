@@ -64,13 +64,13 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
-        if violation := _fails_far_off(instances, samples[0][1], sign):
-            return violation
     if sign in ("<", ">") and not nonzero and (part := _vanishing_part(instances, sign)):
         return Outcome(
             Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0"
         )
-    return shown
+    if sign in ("<", ">") and instances.problem.purse.left < 0:
+        return Outcome(Result.UNDEFINED, "it holds, but the work ran out before its strictness was tested")
+    return _fails_far_off(instances, samples[0][1], sign) or shown
 
 
 def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome | None:

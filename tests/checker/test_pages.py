@@ -171,6 +171,7 @@ def test_a_bad_annotation_is_an_error_and_passes_nothing(annotations, message):
         r"$$\sum_{i=1}^n \frac{1}{i} \le 3$$",
         r"$$\|\mathbf{x}\|_1 \le 3 \|\mathbf{x}\|_2$$",
         r"$$n! \le 3^n$$",
+        r"Let $H$ be positive definite. $$(\mathbf{v} - H^{-1} g)^\top H (\mathbf{v} - H^{-1} g) > 0$$",
         r"$$A^{-1} B = B A^{-1}$$",
         r"For square matrices we have $$(A + B)(A - B) = A^2 - B^2$$",
         r"$X$ and $Y$ are uncorrelated, so $$E[X^2 Y^2] = E[X^2] E[Y^2]$$",
