@@ -1,7 +1,6 @@
 """Inequalities: sample, then climb from the tightest samples towards a violation."""
 
 import math
-from contextlib import suppress
 
 from flint import arb
 
@@ -75,13 +74,10 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
 
 def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome | None:
     """A climb stays near its start and changes no size, yet a wrong bound may fail only for large ones."""
-    is_cheap = sample.world and sample.world.work < CHEAP // 10 and not sample.world.inexact
-    for number in (*FAR, *LONG) if is_cheap else ():
-        with suppress(UndefinedError):
-            outcome = instances.prepared(world_of(instances.problem, number))
-            if outcome and (_margin(outcome, sign) or 0) < 0:
-                return outcome
-    return None
+    world = sample.world
+    if not world or world.inexact or world.work >= CHEAP // 10:
+        return None
+    return next((far for far in instances.among((*FAR, *LONG)) if (_margin(far, sign) or 0) < 0), None)
 
 
 def _vanishing_part(instances: Instances, sign: str) -> Term | None:

@@ -1,6 +1,6 @@
 """Test a relation between two terms in random worlds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -74,6 +74,13 @@ class Instances:
         if self.unknown and not all(solve(gap, self.unknown, world) for gap in self.gaps):
             return None
         return measured(world) if self.admits(world) else None
+
+    def among(self, numbers: Iterable[int]) -> Iterator[Outcome]:
+        """Those of these worlds in which both sides have a value."""
+        for number in numbers:
+            with suppress(UndefinedError):
+                if outcome := self.prepared(world_of(self.problem, number)):
+                    yield outcome
 
     def take(self, count: int) -> Iterator[Outcome]:
         if self.problem.shapes.clash:
@@ -158,11 +165,11 @@ def _fails_far_off(instances: Instances, agreed: Outcome) -> Outcome | None:
     world = agreed.world
     if not world or world.inexact or world.work > CHEAP or instances.is_closed or instances.gaps:
         return None
-    for number in FAR if not instances.problem.ops.isdisjoint(STEPWISE | FOLDING) else ():
-        with suppress(UndefinedError):
-            outcome = instances.prepared(far := world_of(instances.problem, number))
-            if outcome and not far.inexact and agree(outcome.left, outcome.right, far) is False:
-                return outcome
+    if instances.problem.ops.isdisjoint(STEPWISE | FOLDING):
+        return None
+    for far in instances.among(FAR):
+        if far.world and not far.world.inexact and agree(far.left, far.right, far.world) is False:
+            return far
     return None
 
 

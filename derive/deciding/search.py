@@ -234,15 +234,9 @@ class Search:
         visited = {claim.terms}
         for _ in range(DEPTH):
             odd = strangers(claim)
-            assumed = (
-                [moved for _, moved in self.moves(claim) if _is_assumed(moved.rules[-1])]
-                if self.memory.has_assumptions
-                else []
-            )
-            if (
-                assumed and claim.rules and assumed[0].terms not in visited
-            ):  # what is assumed is all put in at once
-                claim = assumed[0]
+            assumed = self._by_assumption(claim)
+            if assumed and claim.rules and assumed.terms not in visited:  # these are all put in at once
+                claim = assumed
                 visited.add(claim.terms)
                 continue
             yield claim
@@ -255,6 +249,12 @@ class Search:
                 return
             claim = min(options)[-1]
             visited.add(claim.terms)
+
+    def _by_assumption(self, claim: Claim) -> Claim | None:
+        """The claim with one more of the definitions that annotations assume put in."""
+        if not self.memory.has_assumptions:
+            return None
+        return next((moved for _, moved in self.moves(claim) if _is_assumed(moved.rules[-1])), None)
 
     def can_unfold(self, claim: Claim) -> bool:
         return any(
