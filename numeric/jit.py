@@ -1,17 +1,14 @@
-"""How hot loops are compiled, and where their machine code is kept."""
+"""How hot loops are compiled."""
 
-import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
-import platformdirs
 from numba.extending import register_jitable
 
 from numeric import formulas
+from numeric.caching import keep_machine_code
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -35,23 +32,7 @@ def inner(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and cache it outside the package, which may be read-only."""
+    """Compile a function that Python calls, and cache it."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    chosen = numba.config.CACHE_DIR
-    root = Path(chosen) if chosen else platformdirs.user_cache_path("derive") / "numeric"
-    numba.config.CACHE_DIR = str(root / _digest(Path(inspect.getfile(function)).parent))
-    try:
-        compiled.enable_caching()
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        pass
-    finally:
-        numba.config.CACHE_DIR = chosen
+    keep_machine_code(compiled)
     return cast(Function, compiled)
-
-
-@cache
-def _digest(folder: Path) -> str:
-    """Name the sources that a kernel can call: numba itself notices edits to the kernel's own file only."""
-    shared = [Path(__file__).with_name(name) for name in ("jit.py", "lanes.py", "formulas.py")]
-    sources = b"".join(path.read_bytes() for path in [*shared, *sorted(folder.glob("*.py"))])
-    return hashlib.sha256(sources).hexdigest()[:16]

@@ -16,6 +16,7 @@ import pytest
 import numeric
 from numeric import generate
 from numeric.cli import run
+from numeric.jit import kernel
 
 ROOT = Path(__file__).parents[2]
 MANUAL = ROOT / "docs" / "numeric.md"
@@ -26,6 +27,12 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and p
 def python(script, **options):
     command = [sys.executable, "-c", script]
     return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+def doubled_and_hits():
+    """A kernel that is made anew, as in another process."""
+    doubled = kernel(lambda x: 2 * x)
+    return doubled(3), sum(doubled.stats.cache_hits.values())
 
 
 def test_the_generated_formulas_have_not_drifted():
@@ -69,6 +76,38 @@ def test_kernels_are_cached_outside_the_package_and_follow_the_formulas(tmp_path
         formulas.write("\ndef logistic_loss(margin):\n    return 7.0\n")
     assert loss_and_hits() == ["7.0", "0"]
     assert not list(package.rglob("*.nbi"))
+
+
+def with_damaged_code(data):
+    at = data.index(b"\x7fELF" if b"\x7fELF" in data else b"numeric") + 64
+    return data[:at] + bytes(200) + data[at + 200 :]
+
+
+@pytest.mark.parametrize(
+    ("ending", "damage"),
+    [("nbi", lambda data: data[:40]), ("nbc", lambda _: b""), ("nbc", with_damaged_code)],
+)
+def test_a_damaged_kernel_is_rebuilt(tmp_path, monkeypatch, ending, damage):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    assert doubled_and_hits() == (6, 0)
+    (file,) = tmp_path.rglob(f"*.{ending}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [doubled_and_hits(), doubled_and_hits()] == [(6, 0), (6, 1)]
+
+
+def test_a_kernel_that_cannot_be_saved_still_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    doubled_and_hits()
+    (file,) = tmp_path.rglob("*.nbc")
+    file.unlink()
+    file.mkdir()
+    assert doubled_and_hits() == (6, 0)
+
+
+def test_no_other_folder_stands_in_for_the_cache(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "file"))
+    assert doubled_and_hits() == doubled_and_hits() == (6, 0)
 
 
 @posix
