@@ -162,5 +162,24 @@ def run_costs(costs: Costs, fixed: int, direction: int, count: int, shortest: in
     return out[:count]
 
 
+@kernel
+def _sweep_each(costs: Costs, fixed: Integers, first: Integers, direction: int, out: Floats) -> None:
+    steps = len(out) // len(fixed)
+    for start in range(0, len(fixed), WIDTH):
+        for lane in range(WIDTH):
+            costs.fixed[lane], costs.moving[lane] = fixed[start + lane], first[start + lane]
+        sweep(costs, direction, steps, out, start * steps, steps)
+
+
+def cost_table(costs: Costs, fixed: Integers | int, first: Integers, direction: int, steps: int) -> Floats:
+    """Row k costs the runs from fixed[k] to first[k], first[k] + direction, …: `steps` of them."""
+    count = len(first)
+    ends = np.zeros((2, count + -count % WIDTH), np.int64)  # Spare lanes get empty runs.
+    ends[0, :count], ends[1, :count] = fixed, first
+    out = np.empty(ends.shape[1] * steps)
+    _sweep_each(costs, ends[0], ends[1], direction, out)
+    return out.reshape(-1, steps)[:count]
+
+
 def cost(costs: Costs, start: int, stop: int) -> float:
     return float(run_costs(costs, start, 1, 1, stop - start)[0])

@@ -7,6 +7,7 @@ import pytest
 from scipy.signal import lfilter
 
 from numeric import best_split, segment
+from numeric.segmentation import blocks, greedy
 
 
 def series(seed, lengths, d, shift=2.0):
@@ -105,6 +106,32 @@ def test_the_listings_rule_equals_its_transliteration(d):
     assert np.flatnonzero(np.isfinite(split.scores)).tolist() == list(scores)
     np.testing.assert_allclose(split.scores[list(scores)], list(scores.values()), atol=1e-7)
     assert segment(X, "greedy", "listing").breakpoints == listing_multisplit(X) != []
+
+
+@pytest.mark.parametrize("penalty", [3, "auto", "schwarz", "per-segment", "listing"])
+@pytest.mark.parametrize(("d", "min_size"), [(1, 2), (1, 300), (3, None)])
+def test_bounds_pass_over_no_better_cut(monkeypatch, penalty, d, min_size):
+    rng = np.random.default_rng(d)
+    X = series(d, [*rng.integers(20, 700, 12), 3000], d, shift=0.6)
+    monkeypatch.setattr(greedy, "FEWEST_BLOCKS", 1)
+    bounded = segment(X, "greedy", penalty, min_size)
+    monkeypatch.setattr(greedy, "FEWEST_BLOCKS", len(X))
+    scanned = segment(X, "greedy", penalty, min_size)
+    assert bounded.breakpoints == scanned.breakpoints != []
+    np.testing.assert_allclose(bounded.scores, scanned.scores, atol=1e-7)
+
+
+def test_cuts_that_come_off_one_end_do_not_rescan_the_rest(monkeypatch):
+    costed = []
+
+    def counting(find):
+        return lambda *arguments: costed.append(find(*arguments)) or costed[-1]
+
+    monkeypatch.setattr(greedy, "run_costs", counting(greedy.run_costs))
+    monkeypatch.setattr(blocks, "cost_table", counting(blocks.cost_table))
+    x = np.random.default_rng(0).normal(size=200_000) + np.repeat([0, 5] * 25, 4000)
+    assert len(segment(x, "greedy", 100).breakpoints) >= 49
+    assert sum(costs.size for costs in costed) < 10 * len(x)
 
 
 @pytest.mark.parametrize(
