@@ -65,12 +65,23 @@ def steepest_bump(basis: Basis, signed_weights: Floats) -> Bump:
 
 def newton_bumps(basis: Basis, signs: Floats, exponential: bool, rate: float, rounds: int) -> Iterator[Bump]:
     """Each bump minimises the second-order expansion of the loss around the bumps before it."""
-    margins, squares = np.zeros(len(signs)), basis.gram**2
+    margins, (gradient, curvature) = np.zeros(len(signs)), np.empty((2, len(basis.centres)))
     for _ in range(rounds):
         weights, curvatures = derivatives(margins, exponential)
-        gradient, curvature = basis.gram @ (-signs * weights), squares @ curvatures
+        _differentiate(basis.gram, -signs * weights, curvatures, gradient, curvature)
         best = np.argmax(formulas.newton_gain(gradient, curvature, RIDGE))
         step = formulas.newton_leaf_value(gradient[best], curvature[best], RIDGE)
         height = rate * float(np.clip(step, -LONGEST_STEP, LONGEST_STEP))
         margins += signs * height * basis.gram[best]
         yield Bump(basis.centres[best], basis.beta, height)
+
+
+@kernel
+def _differentiate(gram: Floats, slopes: Floats, curvatures: Floats, first: Floats, second: Floats) -> None:
+    """The loss's two derivatives in each bump's height. One pass needs no second matrix for the squares."""
+    for c in range(len(gram)):
+        g = h = 0.0
+        for i in range(len(slopes)):
+            g += gram[c, i] * slopes[i]
+            h += gram[c, i] * gram[c, i] * curvatures[i]
+        first[c], second[c] = g, h
