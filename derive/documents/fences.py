@@ -1,9 +1,11 @@
 """Blank what is code in Markdown, and mark the fences that hold math."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from derive import limits
 from derive.source import SourceError
@@ -15,6 +17,7 @@ DIRECTIVE = re.compile(r"\{(?!code|literal|eval-rst|raw|mermaid|tikz|r\b|python|
 FRONT_MATTER = re.compile(r"---[ \t]*\n[\s\S]*?\n---[ \t]*\n")
 ADMONITION = re.compile(r"(?m)^[ \t]*(!!!|\?\?\?|===) ")  # in MkDocs, where indented text is then no code
 LOOKS_LIKE_MATH = re.compile(r"\$\$|\\[a-zA-Z]{2}|&=")
+WINDOW = 2_000  # lines
 
 
 def without_code(text: str, depth: int = 0) -> str:
@@ -26,8 +29,7 @@ def without_code(text: str, depth: int = 0) -> str:
     text = re.sub(f"[{FENCE_START}{FENCE_END}\r]", " ", text)
     lines = text.split("\n")
     has_admonitions = ADMONITION.search(text)
-    for block in _blocks().parse(text):
-        first, last = block.map or (0, 0)
+    for block, first, last in _blocks(tuple(lines)):
         info = block.info.strip()
         is_indented_code = (
             block.type == "code_block" and not has_admonitions and not LOOKS_LIKE_MATH.search(block.content)
@@ -52,8 +54,24 @@ def _opened(lines: list[str], markup: str, is_math: bool, depth: int) -> list[st
     return [start.ljust(len(lines[0])), *inner, *[end.rjust(len(lines[-1]))] * closed]
 
 
+def _blocks(lines: Sequence[str]) -> Iterator[tuple[Token, int, int]]:
+    """Each block with the lines that it spans, a window at a time: a parse takes a kilobyte for each line.
+
+    Nothing later can change a block once another has begun. So a window ends before the last block, or
+    item of a list, that starts in it at the top level, and grows if there is only one.
+    """
+    start, size = 0, WINDOW
+    while start < len(lines):
+        blocks = _parser().parse("\n".join(lines[start : start + size]))
+        found = [(block, start + block.map[0], start + block.map[1]) for block in blocks if block.map]
+        tops = (first for block, first, _ in found if block.level == (block.type == "list_item_open"))
+        end = max(tops, default=start) if start + size < len(lines) else len(lines)
+        yield from ((block, first, last) for block, first, last in found if first < end)
+        start, size = end, WINDOW if end > start else 2 * size
+
+
 @cache
-def _blocks() -> MarkdownIt:
+def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").disable(["inline", "html_block", "lheading", "reference"])
 
 

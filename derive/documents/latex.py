@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from derive import limits
+from derive.documents.feeding import expansion_of
 from derive.documents.passages import NEVER_CLOSED, Document, Formula, Prose
 from derive.documents.project import Project
 from derive.documents.searching import Search, with_plain_spaces
@@ -82,7 +83,7 @@ class LatexReader:
             raise SourceError(
                 f"the document is longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
             )
-        stream = Expansion(tokenize(with_plain_spaces(_without_verbatim(source.text))), self.macros)
+        stream = expansion_of(with_plain_spaces(_without_verbatim(source.text)), self.macros)
         while stream:
             token = stream.pop()
             try:

@@ -1,11 +1,14 @@
 """Finding the math in each kind of document, with its macros and its positions."""
 
 import json
+import random
+import tracemalloc
 
 import pytest
 
 from derive import check_text
 from derive.checking import check_file
+from derive.documents import feeding, fences
 from derive.documents.formats import read_document
 from derive.documents.passages import Formula
 from derive.documents.project import Project
@@ -171,3 +174,60 @@ def test_bad_settings_are_named(write, settings, cause):
 def test_a_broken_notebook_is_named(write, text):
     (fault,) = check_file(write("notes.ipynb", text)).faults
     assert fault.message.startswith("not a notebook")
+
+
+MARKDOWN_LINES = ["", "", "$a$", "    $b$", "  $c$", "```", "```math", "  ```", "~~~", "````{note}", "````"]
+MARKDOWN_LINES += [
+    "> $d$",
+    "> ```",
+    ">",
+    "- $e$",
+    "-",
+    "- ```",
+    "   - f",
+    "2. g",
+    "      $h$",
+    "# i",
+    "* * *",
+]
+LATEX_PIECES = [
+    r"\def\f#1{#1+} ",
+    r"\newcommand{\g}[2][x]{#1#2}",
+    r"\f",
+    r"\g",
+    r"\label",
+    r"\\",
+    r"\[",
+    r"\]",
+]
+LATEX_PIECES += [*"{}[]$$ ", "word", "#1", "\n\n", "% note\n" * 30, r"\begin{align}", r"\end{align}"]
+
+
+@pytest.mark.parametrize(
+    ("format", "pieces", "joint"), [("markdown", MARKDOWN_LINES, "\n"), ("latex", LATEX_PIECES, "")]
+)
+def test_reading_in_parts_changes_nothing(tmp_path, monkeypatch, format, pieces, joint):
+    def read(text, size):
+        monkeypatch.setattr(fences, "WINDOW", size)
+        monkeypatch.setattr(feeding, "BATCH", size)
+        return repr(read_document(text, "a", format, Project(tmp_path)))
+
+    rng = random.Random(0)
+    for size in range(1, 30):
+        text = joint.join(rng.choices(pieces, k=100))
+        assert read(text, size) == read(text, len(text))
+
+
+@pytest.mark.parametrize(
+    ("format", "text"), [("markdown", "- a\n" * 1500), ("latex", "a b " * 5000)], ids=["md", "tex"]
+)
+def test_prose_is_not_held_as_tokens(tmp_path, monkeypatch, format, text):
+    monkeypatch.setattr(fences, "WINDOW", 50)
+    monkeypatch.setattr(feeding, "BATCH", 500)
+    read_document("a", "a", format, Project(tmp_path))
+    tracemalloc.start()
+    try:
+        read_document(text, "a", format, Project(tmp_path))
+        assert tracemalloc.get_traced_memory()[1] < 100 * len(text)
+    finally:
+        tracemalloc.stop()
