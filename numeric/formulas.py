@@ -117,7 +117,25 @@ def log_marginal_likelihood(plus: float, minus: float, r_plus: float, r_minus: f
     def log_beta(a: float, b: float) -> float:
         return beta_remainder(a, b) - a * math.log1p(b / a) - b * math.log1p(a / b)
 
-    return -log_beta(r_plus + 1, r_minus + 1) + log_beta(plus + r_plus + 1, minus + r_minus + 1)
+    def log_rising(a: float, x: float) -> float:
+        """log Γ(a + x) − log Γ(a), with an error in proportion to x."""
+        shifts = 0.0
+        while a < 40:  # From here on, four terms of Stirling's series are exact to rounding.
+            shifts += math.log1p(x / a)
+            a += 1
+        growth = math.log1p(x / a)
+        series = math.expm1(-5 * growth) / 1260 - math.expm1(-7 * growth) / 1680 / a / a
+        series = math.expm1(-growth) / 12 - (math.expm1(-3 * growth) / 360 - series / a / a) / a / a
+        return (a - 0.5) * growth - x + x * math.log(a + x) + series / a - shifts
+
+    def log_beta_ratio(a: float, b: float, x: float, y: float) -> float:
+        """log B(a + x, b + y) − log B(a, b), by whichever form has the smaller terms to cancel."""
+        before = log_beta(a, b)
+        if (x + y) * math.log(a + b + x + y + 40) > 1 + abs(before):
+            return log_beta(a + x, b + y) - before
+        return log_rising(a, x) + log_rising(b, y) - log_rising(a + b, x + y)
+
+    return log_beta_ratio(r_plus + 1, r_minus + 1, plus, minus)
 
 
 def log_sum_exp_pair(a: float, b: float) -> float:

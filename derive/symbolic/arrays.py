@@ -67,6 +67,10 @@ def on_matrices(function: Body, result: str) -> Body:
     return np.vectorize(lambda a: function(mpmath.matrix(a.tolist())), [object], signature=f"(m,m)->{result}")
 
 
+def exact_log_beta_ratio(a: Any, b: Any, x: Any, y: Any) -> Any:
+    return mpmath.log(mpmath.beta(a + x, b + y) / mpmath.beta(a, b))
+
+
 def exact_tilted_log_beta(a: Any, b: Any, p: Any, q: Any) -> Any:
     return mpmath.log(mpmath.beta(a, b)) - a * mpmath.log(p / (p + q)) - b * mpmath.log(q / (p + q))
 
@@ -104,6 +108,7 @@ FUNCTIONS: dict[str, tuple[Any, Any]] = {
     "log_add_exp": (np.logaddexp, lambda a, b: max(a, b) + mpmath.log1p(mpmath.exp(-abs(a - b)))),
     "logit": (each(floats.logit), lambda p: mpmath.log(p) - mpmath.log(1 - p)),
     "log_beta": (each(floats.log_beta), lambda a, b: mpmath.log(mpmath.beta(a, b))),
+    "log_beta_ratio": (each(floats.log_beta_ratio), exact_log_beta_ratio),
     "tilted_log_beta": (each(floats.tilted_log_beta), exact_tilted_log_beta),
 }
 

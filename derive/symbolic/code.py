@@ -47,6 +47,7 @@ CALLS: dict[type, str] = {
     stable.Logit: "logit",
     stable.LogAddExp: "log_add_exp",
     stable.LogBeta: "log_beta",
+    stable.LogBetaRatio: "log_beta_ratio",
     stable.TiltedLogBeta: "tilted_log_beta",
     stable.LogDet: "log_det",
     Definite: "definite",

@@ -181,5 +181,7 @@ def split_sign(expression: Expr) -> tuple[int, Expr]:
                 kept = [first] * (first != 1) + others
                 if len(kept) == 1:
                     return sign, kept[0]
-                return sign, Factors(*kept) if isinstance(expression, Factors) else sp.Mul._from_args(kept)
+                return sign, Factors(*kept) if isinstance(expression, Factors) else sp.Mul(
+                    *kept, evaluate=False
+                )
     return 1, expression

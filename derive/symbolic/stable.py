@@ -31,6 +31,10 @@ class LogBeta(sp.Function):
     """log B(a, b)"""
 
 
+class LogBetaRatio(sp.Function):
+    """log B(a + x, b + y) − log B(a, b)"""
+
+
 class TiltedLogBeta(sp.Function):
     """log B(a, b) − a log(p / (p + q)) − b log(q / (p + q))"""
 
@@ -184,6 +188,19 @@ def balanced_betas(x: Expr) -> Expr | None:
     return x.xreplace({core: TiltedLogBeta(*core.args, *pooled.args) for _, core in betas})
 
 
+def beta_ratios(x: Expr) -> Expr | None:
+    """log B(a + x, b + y) − log B(a, b) keeps x and y apart, since adding them would round them away."""
+    match x.args if x.is_Add else ():
+        case (LogBeta() as after, sp.Mul(args=(-1, LogBeta() as before))) | (
+            sp.Mul(args=(-1, LogBeta() as before)),
+            LogBeta() as after,
+        ):
+            counts = [new - old for new, old in zip(after.args, before.args, strict=True)]
+            if all(count.is_nonnegative for count in counts) and all(a.is_positive for a in before.args):
+                return LogBetaRatio(*before.args, *counts)
+    return None
+
+
 def beta_densities(x: Expr) -> Expr | None:
     """In a log θ + b log(1 − θ) − log B(a + 1, b + 1) the bulk cancels too, so tilt by θ."""
     for beta in sorted(x.atoms(LogBeta), key=sp.default_sort_key) if x.is_Add else ():
@@ -212,6 +229,7 @@ RULES: tuple[Callable[[Expr], Expr | None], ...] = (
     normalisers,
     shifts,
     balanced_betas,
+    beta_ratios,
     beta_densities,
 )
 

@@ -180,7 +180,10 @@ REFERENCES = {
         lambda theta, a, b, r, s: beta_density(theta, a + r, b + s),
         [(0.25, *counts) for counts in COUNTS],
     ),
-    "log_marginal_likelihood": (evidence, COUNTS),
+    "log_marginal_likelihood": (
+        evidence,
+        [*COUNTS, (1e-6, 0, 0, 0), (1e-12, 3e-12, 2, 0.5), (2, 1, BILLION, BILLION), (1e8, 0, BILLION, 0)],
+    ),
     "posterior_predictive": (lambda a, b, r, s: exp(evidence(a + 1, b, r, s) - evidence(a, b, r, s)), COUNTS),
     "naive_bayes_log_evidence": (
         lambda a, b, u, v, p, n, r, s: (
