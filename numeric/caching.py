@@ -23,6 +23,8 @@ def keep_machine_code(compiled: Any) -> None:
     chosen = numba.config.CACHE_DIR
     with suppress(RuntimeError):  # There is no home, or no folder to write in.
         root = Path(chosen) if chosen else platformdirs.user_cache_path("derive", appauthor=False) / "numeric"
+        if root.parts[:1] == ("~",):  # How older releases of platformdirs say that there is no home.
+            return
         folder = root / _digest(Path(inspect.getfile(compiled.py_func)).parent)
         found = _cache_in(folder, compiled.py_func)
         if Path(found.cache_path).is_relative_to(folder):  # numba's fallbacks would miss the digest.

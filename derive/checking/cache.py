@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,11 +26,15 @@ LIBRARIES = ("flint", "markdown_it")  # the engine's; each states its version in
 
 
 def cache_folder() -> Path:
+    """Raises `OSError` for a user who has no home, as in some containers."""
     if chosen := os.environ.get("DERIVE_CACHE_DIR"):
         return Path(chosen)
     from platformdirs import user_cache_path
 
-    return user_cache_path("derive", appauthor=False)
+    with suppress(RuntimeError):  # older releases of platformdirs leave the `~` as it is
+        if (folder := user_cache_path("derive", appauthor=False)).is_absolute():
+            return folder
+    raise FileNotFoundError("there is no home directory")
 
 
 @cache
@@ -61,8 +65,11 @@ class States:
 class Cache:
     """The cache during one run."""
 
-    folder: Path = field(default_factory=lambda: cache_folder() / "reports")
     states: States = field(default_factory=States)
+
+    @cached_property
+    def folder(self) -> Path:
+        return cache_folder() / "reports"
 
     def load(self, job: Job) -> Checked | None:
         try:
@@ -95,10 +102,11 @@ class Cache:
             save(entry, _checksum(entry, body) + b"\n" + body, durable=False)
 
     def prune(self) -> None:
-        for entry in self.folder.glob("*.report"):
-            with suppress(OSError):
-                if entry.stat().st_mtime < time.time() - KEPT_SECONDS:
-                    entry.unlink()
+        with suppress(OSError):
+            for entry in self.folder.glob("*.report"):
+                with suppress(OSError):  # another run may have removed it
+                    if entry.stat().st_mtime < time.time() - KEPT_SECONDS:
+                        entry.unlink()
 
     def _entry(self, job: Job) -> Path:
         place = job.path and os.path.realpath(job.path)

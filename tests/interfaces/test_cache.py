@@ -111,6 +111,16 @@ def test_a_cache_that_cannot_be_written_is_skipped(cli, write):
     assert cli("check", "a.md") == cli("check", "a.md", "--no-cache")
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it hides the password file's entry")
+def test_a_user_with_no_home_does_without(cli, write, monkeypatch):
+    write("a.md", WRONG)
+    for name in ("DERIVE_CACHE_DIR", "HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert cli("check", "a.md") == cli("check", "a.md", "--no-cache")
+    assert sorted(os.listdir()) == ["a.md", "pyproject.toml"]
+
+
 def test_no_cache_neither_reads_nor_writes(cli, write, judged):
     write("a.md", WRONG)
     cli("check", "a.md", "--no-cache")

@@ -111,6 +111,16 @@ def test_no_other_folder_stands_in_for_the_cache(tmp_path, monkeypatch):
 
 
 @posix
+def test_a_user_with_no_home_does_without_a_cache(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    for name in ("NUMBA_CACHE_DIR", "HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert (doubled_and_hits(), os.listdir()) == ((6, 0), [])
+
+
+@posix
 def test_kernels_run_where_nothing_can_be_written(tmp_path):
     shutil.copytree(
         Path(numeric.__file__).parent, tmp_path / "numeric", ignore=shutil.ignore_patterns("__pycache__")
