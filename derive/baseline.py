@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from derive.saving import save
-from derive.source import SourceError, read_text
+from derive.source import SourceError, cause_of, read_text
 from derive.verdicts import Report, Step
 
 VERSION = 1
@@ -73,7 +73,7 @@ def write_baseline(path: Path, entries: Iterable[Entry]) -> None:
     try:
         save(path, json.dumps(record, indent=2).encode() + b"\n")
     except OSError as error:
-        raise SourceError((error.strerror or "cannot be written").lower()) from error
+        raise SourceError(cause_of(error)) from error
 
 
 def _entry(step: Step, path: Path) -> Entry:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from derive.checking.many import Survey
-from derive.checking.single import Job, as_read, run_guarded
+from derive.checking.single import Job, run_guarded
 from derive.saving import save
+from derive.source import as_read, cause_of
 from derive.splicing import is_clean, spliced
 from derive.verdicts import Fault, Report, Step, Verdict
 
@@ -55,7 +56,7 @@ def write_draft(draft: Draft) -> Fault | None:
             return Fault(draft.name, "is read-only, so it was not fixed")
         save(path, draft.after.encode())
     except OSError as error:
-        return Fault(draft.name, f"was not fixed: {(error.strerror or 'cannot be written').lower()}")
+        return Fault(draft.name, f"was not fixed: {cause_of(error)}")
     return None
 
 

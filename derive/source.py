@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 from derive import limits
 
@@ -37,18 +38,31 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def as_read(text: str) -> str:
+    """With every kind of line end as a newline, and no byte-order mark."""
+    return with_newlines(text.removeprefix("\ufeff"))
+
+
+def cause_of(error: OSError) -> str:
+    return (error.strerror or "cannot be used").lower()
+
+
 def read_text(path: Path) -> str:
-    """A file's text, with every kind of line end as a newline and no byte-order mark."""
     try:
         with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)  # a pipe or a device does not know its size
-        if len(data) > limits.FILE_BYTES:
-            raise SourceError(f"larger than the limit of {limits.FILE_BYTES:,} bytes")
-        text = data.decode("utf-8-sig")
+            return read_stream(file)
     except OSError as error:
-        raise SourceError((error.strerror or "cannot be read").lower()) from error
+        raise SourceError(cause_of(error)) from error
+
+
+def read_stream(file: BinaryIO) -> str:
+    data = file.read(limits.FILE_BYTES + 1)  # a pipe or a device does not know its size
+    if len(data) > limits.FILE_BYTES:
+        raise SourceError(f"larger than the limit of {limits.FILE_BYTES:,} bytes")
+    try:
+        text = data.decode()
     except UnicodeDecodeError as error:
         raise SourceError(f"not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     if "\0" in text:
         raise SourceError("not UTF-8 text (it holds a zero byte); save it as UTF-8")
-    return with_newlines(text)
+    return as_read(text)

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from derive import limits
 from derive.checking.single import Job, file_job, internal_error, text_job
 from derive.documents.project import FORMATS, Project, project_of
-from derive.source import SourceError
+from derive.source import SourceError, cause_of, read_stream
 from derive.verdicts import Fault
 
 STANDARD_INPUT = "-"
@@ -61,7 +60,7 @@ def _walk(top: str) -> Iterator[str | Fault]:
             is_special = os.path.exists(path) and not os.path.isfile(path)  # reading a pipe would never end
             if is_document and not is_special and not _is_excluded(path, project):
                 yield path.removeprefix(os.curdir + os.sep) if top == os.curdir else path
-    yield from (Fault(error.filename, (error.strerror or "cannot be read").lower()) for error in errors)
+    yield from (Fault(error.filename, cause_of(error)) for error in errors)
 
 
 def _project(folder: str) -> Project:
@@ -89,12 +88,4 @@ def _matches(parts: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
 
 
 def _piped() -> str:
-    data = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if sys.stdin else b""
-    if len(data) > limits.FILE_BYTES:
-        raise SourceError(f"larger than the limit of {limits.FILE_BYTES:,} bytes")
-    if b"\0" in data:
-        raise SourceError("not UTF-8 text (it holds a zero byte)")
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        raise SourceError(f"not UTF-8 text (byte {error.start})") from error
+    return read_stream(sys.stdin.buffer) if sys.stdin else ""

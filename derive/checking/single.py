@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import RLock
 
 from derive.documents.project import Project, project_of
-from derive.source import SourceError, read_text
+from derive.source import SourceError, as_read, read_text
 from derive.verdicts import Fault, Report, Step
 
 # The engine's precision belongs to the whole process, so threads take turns.
@@ -32,13 +32,7 @@ class Job:
 @dataclass(frozen=True)
 class Checked:
     report: Report
-    consulted: dict[Path, str] = field(
-        default_factory=dict
-    )  # other paths that it rests on, with their states
-
-
-def as_read(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    consulted: dict[Path, str] = field(default_factory=dict)  # the state of each other path that it rests on
 
 
 def text_job(
