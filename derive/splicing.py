@@ -61,18 +61,21 @@ def saved_position(saved: str, cell: int, line: int, column: int) -> tuple[int, 
 def _line(saved: str, cell: int | None, number: int) -> tuple[str, list[Span]]:
     """One line as the engine read it, and where each of its characters is saved."""
     if cell is None:
-        ends = [match.span() for match in islice(LINE_END.finditer(saved), number)]
-        if len(ends) < number - 1:
-            return "", []
-        start = ends[number - 2][1] if number > 1 else int(saved.startswith("\ufeff"))
-        end = ends[number - 1][0] if len(ends) == number else len(saved)
+        start, end = _line_span(saved, number)
+        start += start == 0 and saved.startswith("\ufeff")
         return saved[start:end], [(at, at + 1) for at in range(start, end)]
     spans = list(_cell_characters(saved, cell))
     characters = (saved[start:end] for start, end in spans)
-    lines = "".join(json.loads(f'"{c}"') if c[0] == "\\" else c for c in characters).split("\n")
-    start = sum(len(line) + 1 for line in lines[: number - 1])
-    line = "".join(lines[number - 1 : number])
-    return line, spans[start : start + len(line)]
+    text = "".join(json.loads(f'"{c}"') if c[0] == "\\" else c for c in characters)
+    start, end = _line_span(text, number)
+    return text[start:end], spans[start:end]
+
+
+def _line_span(text: str, number: int) -> Span:
+    """It is empty for a line past the last."""
+    ends = [(0, 0), *(match.span() for match in islice(LINE_END.finditer(text), number))]
+    ends += [(len(text), len(text))] * (number + 1 - len(ends))
+    return ends[number - 1][1], ends[number][0]
 
 
 def _cell_characters(saved: str, cell: int) -> Iterator[Span]:
@@ -85,9 +88,8 @@ def _cell_characters(saved: str, cell: int) -> Iterator[Span]:
 
 def _member(saved: str, opening: int, key: str) -> Span:
     spans = list(_values(saved, opening))
-    return {json.loads(saved[slice(*k)]): value for k, value in zip(spans[::2], spans[1::2], strict=True)}[
-        key
-    ]
+    keys = (json.loads(saved[start:end]) for start, end in spans[::2])
+    return dict(zip(keys, spans[1::2], strict=True))[key]
 
 
 def _values(saved: str, opening: int) -> Iterator[Span]:

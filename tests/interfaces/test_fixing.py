@@ -60,6 +60,14 @@ def test_fix_leaves_the_rest_of_a_notebook(cli, write, notebook, source, style):
     assert path.read_bytes() == mended(text) != text.encode()
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_cell_may_have_any_line_ends(cli, write, notebook, end):
+    text = notebook(f"one{end}{WRONG}{end}two")
+    path = write("a.ipynb", text)
+    assert f"col={text.index(' = ') + 2}," in cli("check", "a.ipynb", "--format", "github").out
+    assert (cli("check", "a.ipynb", "--fix").status, path.read_bytes()) == (0, mended(text))
+
+
 def test_an_edit_in_a_notebook_is_escaped_and_may_span_its_strings(notebook):
     after = spliced(notebook(["$a + b", " + c$"]), Edit(1, 6, 1, 11, "b + c", r"\beta"), cell=2)
     assert after == notebook([r"$a + \beta", "$"])
