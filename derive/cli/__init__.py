@@ -40,9 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Greek
     try:
-        options = parser.parse_args(arguments)
-        status = int(options.run(options))
-        sys.stdout.flush()
+        try:
+            options = parser.parse_args(arguments)
+            return int(options.run(options))
+        finally:  # also after `--help`, which exits
+            sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -55,4 +57,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         print(*map(defused, traceback.format_exc().split("\n")), sep="\n", end="", file=sys.stderr)
         return 2
-    return status

@@ -1,6 +1,7 @@
 """`derive lsp`."""
 
 import argparse
+import signal
 import sys
 from importlib.util import find_spec
 from typing import Any
@@ -22,5 +23,7 @@ def run(options: argparse.Namespace) -> int:
 
     from derive.editor.server import serve
 
+    # Python would wait for the thread that reads standard input, and there is nothing to clean up.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     serve(options.seed)
     return 0

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
@@ -117,6 +118,36 @@ def test_a_closed_pipe_is_quiet(start, corpus, monkeypatch, colour):
     process = start("check", ".", "--jobs", "2")
     process.stdout.close()
     assert (process.stderr.read(), process.wait(60), alive(process.pid)) == (b"", 141, [])
+
+
+@on_linux
+@pytest.mark.parametrize("words", ["--help", "--version", "crosscheck math:fabs |x| -a x=real"])
+def test_a_closed_pipe_is_quiet_for_other_commands(start, monkeypatch, words):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    reading, writing = os.pipe()
+    os.close(reading)
+    process = start(*words.split(), stdout=writing)
+    os.close(writing)
+    assert (process.stderr.read(), process.wait(60)) == (b"", 141)
+
+
+@on_linux
+def test_ctrl_c_within_the_users_function_is_no_finding(start, write):
+    write("slow.py", "import signal\ndef f(x): signal.raise_signal(signal.SIGINT)")
+    process = start("crosscheck", "slow:f", "x", "-a", "x=real")
+    assert (process.communicate(timeout=60), process.returncode) == ((b"", b""), 130)
+
+
+@on_linux
+def test_ctrl_c_ends_the_language_server(start):
+    pytest.importorskip("pygls")
+    process = start("lsp", stdin=subprocess.PIPE)
+    request = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'
+    process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(request), request))
+    process.stdin.flush()
+    assert process.stdout.readline().startswith(b"Content-Length")
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(20), process.stderr.read()) == (-signal.SIGINT, b"")
 
 
 def test_progress_shows_only_on_a_terminal(cli, corpus, monkeypatch):
