@@ -3,63 +3,17 @@
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from derive.implementations.arguments import Argument, Array, Input
 from derive.implementations.floats import Format
+from derive.implementations.libraries import LIBRARIES, mentioned_by
 from derive.implementations.results import Symptom
-
-
-@dataclass(frozen=True)
-class Library:
-    preamble: tuple[str, ...]  # of code that repeats a call
-    wrapping: str  # how that code makes an argument of a NumPy value
-    wrap: Callable[[Array], Any]
-    working_in: Callable[[str], AbstractContextManager[Any]]
-
-
-@contextmanager
-def _torch_default(dtype: str) -> Iterator[None]:
-    """Constants that the function makes for itself must be as precise as its arguments."""
-    torch = import_module("torch")
-    before = torch.get_default_dtype()
-    torch.set_default_dtype(getattr(torch, dtype))
-    try:
-        yield
-    finally:
-        torch.set_default_dtype(before)
-
-
-def _jax_default(dtype: str) -> Any:
-    jax = import_module("jax")
-    return (jax if hasattr(jax, "enable_x64") else import_module("jax.experimental")).enable_x64(
-        dtype == "float64"
-    )
-
-
-LIBRARIES = {
-    "numpy": Library((), "{}", lambda a: a if a.ndim else a[()], lambda _: nullcontext()),
-    "torch": Library(
-        ("import torch", "torch.set_default_dtype(torch.{dtype})"),
-        "torch.tensor({})",
-        lambda a: import_module("torch").from_numpy(a),
-        _torch_default,
-    ),
-    "jax": Library(
-        ("import jax", 'jax.config.update("jax_enable_x64", {double})'),
-        "jax.numpy.asarray({})",
-        lambda a: import_module("jax.numpy").asarray(a),
-        _jax_default,
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +55,10 @@ class Subject:
             try:
                 with np.errstate(all="ignore", over="call", under="call", call=lambda *_: flags.append(True)):
                     result = self.function(*passed.values(), **named)
-            except Exception as error:  # whatever the function raises is a finding about it
-                said = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}".removesuffix(
-                    ": "
-                )
-                return Call(
-                    None, Symptom.RAISES, f"raises {said}", isinstance(error, OverflowError) or any(flags)
-                )
+            except (Exception, SystemExit) as error:  # whatever the function raises is a finding about it
+                first_line = str(error).strip().partition("\n")[0]
+                said = f"raises {type(error).__name__}: {first_line}".removesuffix(": ")
+                return Call(None, Symptom.RAISES, said, isinstance(error, OverflowError) or any(flags))
             call = replace(_read(result), overflowed=any(flags))
         for name, copy in copies.items():
             if not np.array_equal(copy, given.values[name]):
@@ -152,30 +103,9 @@ def require_callable_with(function: Callable[..., Any], arguments: tuple[Argumen
         raise ValueError(f"the function cannot be called with ({', '.join(names)}): {error}") from None
 
 
-def require_library(name: str) -> None:
-    if name not in LIBRARIES:
-        raise ValueError(f"the library must be one of {', '.join(LIBRARIES)}, not {name!r}")
-    if not find_spec(name):
-        raise ValueError(f"{name} is not installed; the extra `derive-check[{name}]` brings it")
-
-
-def _mentioned(function: Any) -> set[str]:
-    """The packages that a function comes from, or that its body names."""
-    function = getattr(function, "func", function)
-    things = [function, *type(function).__mro__]
-    if inspect.isfunction(inner := inspect.unwrap(function)):
-        things += [inner.__globals__.get(name) for name in inner.__code__.co_names]
-        with suppress(ValueError):  # a variable of the closure has no value yet
-            things += [cell.cell_contents for cell in inner.__closure__ or ()]
-    homes = (
-        thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", "") for thing in things
-    )
-    return {str(home).partition(".")[0] for home in homes}
-
-
 def library_of(subject: Subject, given: Input) -> str:
     """The first loaded library whose arrays the function takes. Those that it mentions are tried first."""
-    mentioned = _mentioned(subject.function) - {"numpy"}
+    mentioned = mentioned_by(subject.function) - {"numpy"}
     names = sorted(filter(sys.modules.__contains__, LIBRARIES), key=lambda name: name not in mentioned)
     taken = ""  # the first library whose arrays get past the function's types, to an error of its own
     for name in names:

@@ -116,10 +116,8 @@ def _resemblance(samples: Sequence[Sample], form: Format) -> str:
         return ""
     first = max(samples, key=lambda sample: norm(sample.expected))
     at = np.abs(first.expected).argmax()
-    ratio, gap = (
-        first.returned.flat[at] / first.expected.flat[at],
-        first.returned.flat[at] - first.expected.flat[at],
-    )
+    returned, expected = first.returned.flat[at], first.expected.flat[at]
+    ratio, gap = returned / expected, returned - expected
     errors = [
         norm(s.returned - s.expected) / max(norm(s.expected), norm(first.expected) / 10) for s in samples
     ]

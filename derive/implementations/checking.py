@@ -15,6 +15,7 @@ from derive.implementations.comparing import Comparison, norm
 from derive.implementations.doubts import doubts
 from derive.implementations.equations import EQUALS, Equation, equation_in
 from derive.implementations.floats import format_named
+from derive.implementations.libraries import require_library
 from derive.implementations.probes import Prober
 from derive.implementations.reference import Reference
 from derive.implementations.remedies import stable_form
@@ -59,7 +60,7 @@ def crosscheck(
     if not isinstance(seed, int) or seed < 0:
         raise ValueError(f"the seed must be a whole number, at least 0, not {seed!r}")
     if library is not None:
-        calling.require_library(library)
+        require_library(library)
     form, reading = format_named(dtype), ""
     try:
         statement = statement_of(formula)

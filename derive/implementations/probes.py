@@ -74,6 +74,10 @@ class Prober:
             a for a in self.arguments if (not a.domain.discrete or a.kind in kinds) and a.name not in sizes
         ]
 
+    @property
+    def continuous(self) -> list[Argument]:
+        return [argument for argument in self.arguments if not argument.domain.discrete]
+
     def sized(self, lengths: Sequence[int]) -> Sizes:
         return dict(zip(size_names(self.arguments), cycle(lengths)))
 
@@ -164,7 +168,7 @@ class Prober:
             yield Probe(Tier.REMOTE, given)
 
     def _scaled(self, turns: Iterator[Sizes], scales: Sequence[float], jointly: bool) -> Iterator[Input]:
-        continuous = [argument for argument in self.scalable if not argument.domain.discrete]
+        continuous = self.continuous
         groups = [[argument] for argument in self.scalable] + [continuous] * (jointly and len(continuous) > 1)
         has_labels = any(argument.kind in ("binary", "sign") for argument in self.arguments)
         for scale in scales:
@@ -204,9 +208,8 @@ class Prober:
     def _offset(self, usable: Sequence[Sizes]) -> Iterator[Input]:
         """Data far from the origin, and matrices that are nearly singular."""
         real = [argument for argument in self.scalable if argument.kind == "real"]
-        groups = [[a] for a in self.scalable if a.kind in SHIFTABLE and a.dimensions] + [real] * (
-            len(real) > 1
-        )
+        groups = [[a] for a in self.scalable if a.kind in SHIFTABLE and a.dimensions]
+        groups += [real] if len(real) > 1 else []
         for at, offset in enumerate(self.format.offsets):
             for group in groups:
                 for sizes in usable[:4] if any(len(a.dimensions) > 1 for a in group) else usable[:2]:
@@ -216,7 +219,7 @@ class Prober:
 
     def _close(self, turns: Iterator[Sizes]) -> Iterator[Input]:
         """One argument near another, or near 1."""
-        continuous = [argument for argument in self.scalable if not argument.domain.discrete]
+        continuous = self.continuous
         pairs = [
             (a, b) for a, b in combinations(continuous, 2) if (a.kind, a.dimensions) == (b.kind, b.dimensions)
         ]
@@ -244,7 +247,7 @@ class Prober:
         found: list[Input] = []
         for _ in range(2):
             steps = {}
-            for argument in (a for a in self.arguments if not a.domain.discrete):
+            for argument in self.continuous:
                 value = given.values[argument.name]
                 noise = self.rng.uniform(0.25, 1, value.shape) * self.rng.choice([-share, share], value.shape)
                 noise = DOMAINS["symmetric"].make(noise) if argument.domain.square else noise

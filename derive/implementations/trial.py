@@ -81,9 +81,8 @@ class Trial:
     def failures(self, inputs: Iterable[Valued]) -> Iterator[Failure]:
         for probe, expected in inputs:
             failure = self.comparison.failure(probe, expected)
-            self.tried["ordinary" if probe.tier.is_ordinary else "extreme"] += (
-                probe not in self.comparison.blind
-            )
+            kind = "ordinary" if probe.tier.is_ordinary else "extreme"
+            self.tried[kind] += probe not in self.comparison.blind
             if failure:
                 if excuse := self.excuse(failure):
                     self.asides.setdefault(excuse, failure)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from derive.implementations.arguments import Argument, Array, Input
-from derive.implementations.calling import LIBRARIES, Subject
+from derive.implementations.calling import Subject
 from derive.implementations.comparing import Failure
 from derive.implementations.floats import Format
+from derive.implementations.libraries import LIBRARIES
 from derive.implementations.results import Witness
 
 SHOWN_CELLS = 12  # of a result; an input is always written in full

@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -68,6 +69,7 @@ def folder(tmp_path, monkeypatch):
         (["some_losses:softplus", "logistic_loss"], 1, "softplus wrong"),
         (["some_losses:slope", "x^T x", "-a", "x=real 2", "--gradient", "x"], 0, "slope agrees"),
         (["numpy:linalg.det", r"\det A", "-a", "A=real 2 2"], 0, "det agrees"),
+        (["sys:exit", "x", "-a", "x=real"], 1, "exit wrong: raises SystemExit"),
         (["some_losses:slope", "g(x)", "-a", "x=real"], 2, "slope inconclusive"),
     ],
 )
@@ -114,6 +116,8 @@ def test_the_guide_runs(folder):
     assert attempted and not failed
     exec(files["test_losses.py"], scope := {})
     scope["test_loss"]()
+    commands = re.findall(r"(?m)^    derive (crosscheck .*)", text)
+    assert [main(shlex.split(command)) for command in commands] == [0, 0]
 
 
 def test_the_docstrings_example_runs():
