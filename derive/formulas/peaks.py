@@ -118,9 +118,8 @@ def find_peak(f: Expr, parameters: list[Expr]) -> list[Expr]:
     try:
         for x, slope in zip(parameters, slopes, strict=True):
             value = algebra.solve(plain(substitute(slope, solved)), x)
-            solved = {y: algebra.tidy(plain(substitute(v, {x: value}))) for y, v in solved.items()} | {
-                x: value
-            }
+            solved = {y: algebra.tidy(plain(substitute(v, {x: value}))) for y, v in solved.items()}
+            solved[x] = value
     except ValueError:
         return []
     return list(solved.values())

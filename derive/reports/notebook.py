@@ -3,8 +3,8 @@
 import re
 
 from derive.reports.mathml import mathml
-from derive.reports.wording import MARKS, harmless, is_named, summary
-from derive.verdicts import Counterexample, Report, Step, Verdict
+from derive.reports.wording import MARKS, describe, harmless, summary
+from derive.verdicts import Report, Step, Verdict
 
 MOST_SHOWN = 50  # steps in one output
 
@@ -27,23 +27,14 @@ def step_markdown(step: Step, brief: bool = False) -> str:
     example = step.counterexample or step.example
     notes = [f"read as {statement}" if step.verdict is not Verdict.UNREAD else statement]
     notes += [_words(step.repair.description)] if step.repair else []
-    notes += [_instance(example)] if example else []
+    notes += [describe(example, _math, _words)] if example else []
     for place, _, premise in (premise.partition(": ") for premise in step.premises):
         notes.append(f"using {_words(place)}: {_math(premise)}")
     notes += [f"assuming {_words(', '.join(step.assumes))}"] if step.assumes else []
-    notes += ["; ".join(f"{_math(s)}: {_words(kind)}" for s, kind in step.symbols.items())] * bool(
-        step.symbols
-    )
+    if step.symbols:
+        notes.append("; ".join(f"{_math(s)}: {_words(kind)}" for s, kind in step.symbols.items()))
     notes += [f"to settle it, annotate {_code(step.suggestion)}"] if step.suggestion else []
     return f"{heading} {_words(step.reason)}\n" + "".join(f"\n- {note}" for note in notes)
-
-
-def _instance(example: Counterexample) -> str:
-    values = [
-        f"{_math(name)} {'is' if is_named(v) else '='} {_words(v)}" for name, v in example.values.items()
-    ]
-    sides = f"the left side is {_words(example.left)} and the right side {_words(example.right)}"
-    return f"at {', '.join(values)} {sides}" if values else sides
 
 
 def _math(latex: str) -> str:

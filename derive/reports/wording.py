@@ -1,9 +1,11 @@
 """The words that every kind of report shares."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from derive.verdicts import Counterexample, Report, Step, Verdict
+
+Markup = Callable[[str], str]
 
 MEANINGS = {
     Verdict.PROVED: "Shown symbolically for all values and sizes, and it agrees numerically too.",
@@ -40,18 +42,17 @@ def harmless(text: str) -> str:
     return defused(text.replace("\t", " ").replace("\n", " "))
 
 
-def is_named(value: str) -> bool:
-    """Whether a value is a description, such as "a random smooth function", and no number."""
-    return value.startswith("a ")
+def assignments(example: Counterexample, math: Markup = str, words: Markup = str) -> list[str]:
+    """A value may be a description, such as "a random smooth function", and no number."""
+    return [
+        f"{math(name)} {'is' if value.startswith('a ') else '='} {words(value)}"
+        for name, value in example.values.items()
+    ]
 
 
-def assignments(example: Counterexample) -> list[str]:
-    return [f"{name} {'is' if is_named(value) else '='} {value}" for name, value in example.values.items()]
-
-
-def describe(example: Counterexample) -> str:
-    values = ", ".join(assignments(example))
-    sides = f"the left side is {example.left} and the right side {example.right}"
+def describe(example: Counterexample, math: Markup = str, words: Markup = str) -> str:
+    values = ", ".join(assignments(example, math, words))
+    sides = f"the left side is {words(example.left)} and the right side {words(example.right)}"
     return f"at {values} {sides}" if values else sides
 
 

@@ -123,9 +123,8 @@ def plain(expression: Expr) -> Expr:
 def split_scalar(product: Expr) -> tuple[Expr, list[Expr]]:
     """The scalar factor of a product, and its matrices in order."""
     if isinstance(product, sp.MatMul):
-        return sp.Mul(*(f for f in product.args if not is_matrix(f))), [
-            f for f in product.args if is_matrix(f)
-        ]
+        matrices = [f for f in product.args if is_matrix(f)]
+        return sp.Mul(*(f for f in product.args if not is_matrix(f))), matrices
     return (sp.S.One, [product]) if is_matrix(product) else (sp.S(product), [])
 
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import numeric
-from numeric.arrays import Floats, Progress
+from numeric.arrays import Progress
 from numeric.cli import inputs
 from numeric.cli.output import Detail, Facts, tell
-from numeric.cli.panels import Panel
+from numeric.cli.panels import Panel, evidence_panels, series_panels
 from numeric.evidence import Evidence
 
 
@@ -33,7 +33,7 @@ def segment(options: Namespace, progress: Progress) -> Result:
     facts = {"rows": len(series.X), "columns": series.names, "breakpoints": found.breakpoints}
     facts |= {"ignored_columns": [series.names[j] for j in found.ignored_columns], "spikes": found.spikes}
     facts |= {"segments": rows, "covariances": Detail(part.covariance for part in found.segments)}
-    return Result(facts, lambda: _series_panels(series, found.score_curve(), found.breakpoints))
+    return Result(facts, lambda: series_panels(series, found.score_curve(), found.breakpoints))
 
 
 def split(options: Namespace, progress: Progress) -> Result:
@@ -42,18 +42,7 @@ def split(options: Namespace, progress: Progress) -> Result:
     facts: Facts = {"rows": len(series.X), "columns": series.names, "index": best.index}
     facts |= {"at": series.times[best.index].strip()} if series.times else {}
     facts |= {"score": best.score, "worth_making": best.score > 0, "scores": Detail(best.scores.tolist())}
-    return Result(facts, lambda: _series_panels(series, best.scores, [best.index]))
-
-
-def _series_panels(series: inputs.Series, curve: Floats, cuts: list[int]) -> list[Panel]:
-    X, rows = series.X, np.arange(len(series.X))
-    if X.shape[1] > 1:
-        X = (X - X.mean(axis=0)) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
-    values = dict(zip(series.names, X.T, strict=True))
-    return [
-        Panel("row", "standardised value" if X.shape[1] > 1 else "value", rows, values, cuts),
-        Panel("row", "score", rows, {"of a cut here": curve}, cuts),
-    ]
+    return Result(facts, lambda: series_panels(series, best.scores, [best.index]))
 
 
 def boost(options: Namespace, progress: Progress) -> Result:
@@ -127,7 +116,7 @@ def bayes(options: Namespace, progress: Progress) -> Result:
         )
     ]
     every_class_seen = 1 + int(np.unique(y, return_index=True)[1].max())
-    return Result(facts, lambda: _evidence_panels(lambda n: fitted(n).evidence(), every_class_seen, len(y)))
+    return Result(facts, lambda: evidence_panels(lambda n: fitted(n).evidence(), every_class_seen, len(y)))
 
 
 def evidence(options: Namespace, progress: Progress) -> Result:
@@ -152,7 +141,7 @@ def evidence(options: Namespace, progress: Progress) -> Result:
         for n in _milestones(len(values))
     ]
     facts = {"column": table.names[columns[0]], "plus": plus, "evidence": rows}
-    return Result(facts, lambda: _evidence_panels(of_first, 1, len(values)))
+    return Result(facts, lambda: evidence_panels(of_first, 1, len(values)))
 
 
 def _evidence_facts(evidence: Evidence, digits: int | None) -> Facts:
@@ -162,24 +151,6 @@ def _evidence_facts(evidence: Evidence, digits: int | None) -> Facts:
     from mpmath import isnan, nstr
 
     return {name: None if isnan(v) else nstr(v, digits, strip_zeros=False) for name, v in values.items()}
-
-
-def _evidence_panels(of_first: Callable[[int], Evidence], least: int, most: int) -> list[Panel]:
-    sizes = np.unique(np.geomspace(least, most, 60).round().astype(int))
-    exact, laplace, bic = np.array([list(asdict(of_first(n)).values()) for n in sizes]).T
-    return [
-        Panel(
-            "n",
-            "log evidence per row",
-            sizes,
-            {"Laplace": laplace / sizes, "BIC": bic / sizes, "exact": exact / sizes},
-            (),
-            True,
-        ),
-        Panel(
-            "n", "error in log evidence", sizes, {"Laplace": laplace - exact, "BIC": bic - exact}, (), True
-        ),
-    ]
 
 
 def kernel(options: Namespace, progress: Progress) -> Result:
@@ -221,9 +192,8 @@ def _described(data: inputs.Examples, model: Any) -> Facts:
 
 def _milestones(last: int) -> list[int]:
     """1, 2, 5, 10, 20, … and the last."""
-    return [m for power in range(len(str(last))) for step in (1, 2, 5) if (m := step * 10**power) < last] + [
-        last
-    ]
+    round_numbers = (step * 10**power for power in range(len(str(last))) for step in (1, 2, 5))
+    return [*(m for m in round_numbers if m < last), last]
 
 
 JOBS = {job.__name__: job for job in (segment, split, boost, logistic, bayes, evidence, kernel, reduction)}

@@ -4,7 +4,7 @@ import re
 
 from derive.reports.html.markup import math, quoting, text
 from derive.reports.html.plot import plot
-from derive.reports.wording import MARKS, is_named
+from derive.reports.wording import MARKS, assignments
 from derive.verdicts import Counterexample, Repair, Step, Verdict
 
 
@@ -52,6 +52,6 @@ def _repair(repair: Repair) -> str:
 
 
 def _instance(example: Counterexample) -> str:
-    values = (f"{math(name)} {'is' if is_named(v) else '='} {text(v)}" for name, v in example.values.items())
+    values = assignments(example, math, text)
     sides = f"left side <b>{text(example.left)}</b>, right side <b>{text(example.right)}</b>"
     return f"<div>{', '.join(values)}</div><div>{sides}</div>"

@@ -15,8 +15,8 @@ def legible(words: str) -> str:
     return "\n".join(map(defused, words.split("\n")))
 
 
-def math(latex: str, lenient: bool = True) -> str:
-    return mathml(rf"\displaystyle {legible(latex)}", lenient=lenient) or f"<code>{text(latex)}</code>"
+def math(latex: str) -> str:
+    return mathml(rf"\displaystyle {legible(latex)}") or f"<code>{text(latex)}</code>"
 
 
 def quoting(words: str) -> str:

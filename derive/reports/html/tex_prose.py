@@ -32,18 +32,8 @@ SILENT += (
 SYMBOLS = {f"\\{name}": "" for name in SILENT.split()}
 SYMBOLS |= {"{": "", "}": "", "~": "\u00a0", "\\\\": "\n\n", r"\par": "\n\n", r"\item": "\n\n• "}
 SYMBOLS |= {r"\ldots": "…", r"\dots": "…", r"\,": " ", r"\;": " ", r"\quad": " ", r"\LaTeX": "LaTeX"}
-NAMED = {
-    "theorem",
-    "lemma",
-    "proposition",
-    "corollary",
-    "definition",
-    "example",
-    "remark",
-    "proof",
-    "abstract",
-}
-NAMED |= {"exercise", "problem", "solution"}
+NAMED = {"theorem", "lemma", "proposition", "corollary", "definition", "example", "remark", "proof"}
+NAMED |= {"abstract", "exercise", "problem", "solution"}
 UNCOMMENTED = r"(?m)^[^%\n]*?"
 VERBATIM = re.compile(
     r"\\begin\{(verbatim|Verbatim|lstlisting|minted|tikzpicture)\*?\}([\s\S]*?)\\end\{\1\*?\}"
