@@ -1,6 +1,7 @@
 """SARIF, GitHub annotations, the baseline and the pre-commit hook."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -159,11 +160,12 @@ def test_the_hook_through_pre_commit(write, tmp_path, monkeypatch):
     )
     for arguments in (["init"], ["add", "."], ["commit", "-m", "hooks"]):
         git("-C", hooks, *arguments)
-    # The installed command stands in for the environment that pre-commit would download.
-    repository = {"repo": str(hooks), "rev": git("-C", hooks, "rev-parse", "HEAD")}
-    repository["hooks"] = [{"id": "derive", "language": "system"}]
+    guide = (Path(__file__).parents[2] / "docs" / "ci.md").read_text(encoding="utf-8")
+    values = iter([json.dumps(str(hooks)), git("-C", hooks, "rev-parse", "HEAD")])
+    config = re.sub("<.*>", lambda _: next(values), re.search("(?s)repos:.*?(?=```)", guide)[0])
     git("init")
-    write(".pre-commit-config.yaml", json.dumps({"repos": [repository]}))
+    # The installed command stands in for the environment that pre-commit would download.
+    write(".pre-commit-config.yaml", config + "        language: system\n")
     write("pyproject.toml", '[tool.derive]\nexclude = ["drafts"]')
     for name in ("a.md", "drafts/b.md", "c.py"):
         write(name, WRONG)
