@@ -63,6 +63,7 @@ JOBS = {
         20_000,
         segmenting(13, 5000, method="greedy", penalty=1400),
     ),
+    "greedy, 5 columns, a change every 600 rows": (30_000, segmenting(5, 600, method="greedy", penalty=200)),
     "best split, 13 columns": (100_000, splitting),
     "100 Newton stumps, 20 columns": (100_000, fitting("BoostedClassifier", data.spheres, 20)),
     "100 line-search stumps, 20 columns": (
