@@ -13,7 +13,9 @@ NUMBER_DIGITS = 1_000  # digits of one written number
 SUM_TERMS = 20_000  # terms of one sum or product
 MAGNITUDE_BITS = 1 << 40  # binary exponent of any value
 EVALUATIONS = 150_000  # operations for one value
-STEP_WORK = 80_000  # operations in favour of one step, and as many again against it
+STEP_WORK = 30_000  # operations in favour of one step, and as many again against it
+FINISHING_WORK = 40_000  # operations to finish with a step that has held in its first instances
+CLAIMED_SHARES = 10  # times as much work for a step that an annotation marks as a claim
 TERM_SIZE = 2_500  # nodes of a side once its definitions are put in
 
 

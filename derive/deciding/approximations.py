@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from flint import arb
 
@@ -13,6 +14,7 @@ from derive.worlds.values import Ball, UndefinedError, Value
 from derive.worlds.world import World
 
 Tendency = tuple[tuple[Term, Term], ...]  # variables, each with the point that it tends to
+STARTS_RIGHT = "the expansion starts right, but its error is as large as its last terms"
 SMALL_LETTERS = (r"\epsilon", r"\varepsilon", r"\delta", r"\Delta", "h", r"\eta")
 
 
@@ -116,7 +118,7 @@ def tendencies(instances: Instances, named: Sequence[Term], grows: bool) -> Iter
         is_count = letter(symbol.name) in SAMPLE_SIZES or symbol.name in shapes.sizes
         if not is_count:
             yield ((symbol, ZERO),)
-        if is_count or grows:
+        if (is_count or grows) and not (symbol.name in shapes.sizes and problem.matrices):
             yield ((symbol, INFINITY),)
     if 1 < len(symbols) <= 3 and not small:
         yield tuple((symbol, centres.get(symbol, ZERO)) for symbol in symbols)
@@ -180,6 +182,6 @@ def asymptotic(instances: Instances, tendency: Tendency, sizes: Sequence[Term] =
         if not fits:
             continue
         if not (all(fits) if not sizes else any(fits)) and errors[1] > noise:
-            return outcome
+            return replace(outcome, note=STARTS_RIGHT) if not sizes and fits[:2] == [True, True] else outcome
         agreed.append(outcome)
     return passing(agreed[0]) if len(agreed) > 1 else instances.failure

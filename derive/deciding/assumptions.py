@@ -86,6 +86,7 @@ INDEPENDENT = cue(
 CONDITIONALLY = cue(
     r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
 )
+GIVEN = cue(r"given|condition|na[iï]ve bayes|i\.?i\.?d\b")
 UNCORRELATED = cue("uncorrelated")
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
@@ -183,6 +184,13 @@ ASSUMPTIONS = (
         rare=True,
     ),
     Assumption(
+        "{} is a standard basis vector",
+        cue(r"basis|unit vector|canonical|one-hot|zero (\w+ ){0,2}(but|except)"),
+        "basis",
+        lambda p: [s for s in _symbols(p, 1) if len(s.args) == 1 and letter(s.name) == "e"],
+        letters="e",
+    ),
+    Assumption(
         "{} has mean 0",
         cue(r"zero[- ]mean|mean (of |is )?(zero|0)|cent(e)?re?d|unbiased"),
         "zero-mean",
@@ -259,8 +267,7 @@ def rescues(problem: Problem) -> Iterator[Rescue]:
         if "independent" in assumption.options and _has_parameter(problem):
             continue
         if assumption.among is None:
-            free_indices = [name for name in problem.shapes.indices if name in problem.free]
-            if "distinct indices" not in assumption.options or len(free_indices) > 1:
+            if "distinct indices" not in assumption.options or len(problem.free_indices) > 1:
                 yield Rescue(assumption)
             continue
         found = {
@@ -280,6 +287,7 @@ def rescues(problem: Problem) -> Iterator[Rescue]:
             "zero-mean",
             "simplex",
             "centred",
+            "basis",
         ):
             yield Rescue(assumption, tuple(symbols))
 

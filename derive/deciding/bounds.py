@@ -5,6 +5,7 @@ import math
 from flint import arb
 
 from derive.deciding.compare import CHEAP, Instances, Outcome, Result, aligned, measured, passing
+from derive.terms.domains import PLAIN_DOMAINS
 from derive.terms.printing import latex
 from derive.terms.tree import Term
 from derive.worlds import values
@@ -17,7 +18,6 @@ SAMPLES = 24
 CLIMBS = 3
 MOVES = 70
 EFFORT = 40_000  # nodes evaluated, after which the samples so far must do
-PLAIN_DOMAINS = frozenset({"real", "positive", "nonnegative", "negative", "unit", "interval"})
 
 
 def _margin(outcome: Outcome, sign: str) -> float | None:
@@ -48,6 +48,8 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
         if margin < 0:
             return outcome
         samples.append((margin, outcome))
+        if len(samples) > 3:
+            instances.problem.purse.encourage()
         effort += outcome.world.work if outcome.world else 0
         if effort > EFFORT and len(samples) >= 8:
             break

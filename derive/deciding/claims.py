@@ -6,10 +6,15 @@ from functools import lru_cache
 
 from derive.deciding.compare import Outcome
 from derive.reading.page import Link
-from derive.reading.rules import Rule
-from derive.terms.domains import Frame
+from derive.reading.rules import INDEX_LETTERS, Rule
+from derive.terms.domains import PLAIN_DOMAINS, Frame
 from derive.terms.tree import BINDERS, Term, family
 from derive.worlds.problem import Problem, Purse
+
+SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
+EXPOSING = frozenset("add neg mul dot div pow transpose fn call sum prod bars norm".split())
+HIDING = frozenset("max min sign floor ceil variance covariance dim rank identity ones".split())
+VANISHING = frozenset("add derivative indicator cases expect integral covariance variance".split())
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,8 @@ def atoms(term: Term) -> frozenset[str]:
     if op in BINDERS or op in ("at", "under"):
         own = atoms(args[0]) - ({family(args[1].name)} if not args[1].args else set())
         return own if op in ("sum", "prod", "each", "table") else own.union(*map(atoms, args[2:]))
+    if op == "rel":
+        return frozenset().union(*map(atoms, args)) - INDEX_LETTERS
     if op == "nudged" or (op == "fn" and term.name in ("identity", "ones")):
         return atoms(args[0]) if op == "nudged" else frozenset()
     return frozenset().union(*map(atoms, args))
@@ -114,7 +121,40 @@ def strangers(claim: Claim) -> frozenset[str]:
     return (left | right) ^ atoms(claim.premise) if claim.premise else left ^ right
 
 
-def idle_derivatives(term: Term) -> Iterator[Term]:
+@lru_cache(maxsize=1 << 14)
+def _tally(term: Term) -> tuple[frozenset[str], frozenset[str]]:
+    """The families of the symbols and functions that stand exposed just once in a term, and all the rest."""
+    op, args = term.op, term.args
+    if op == "sym":
+        return frozenset({family(term.name)}), frozenset().union(*(index.kin for index in args))
+    if op not in EXPOSING or term.name in HIDING:
+        return frozenset(), term.kin
+    once, rest = frozenset[str](), frozenset[str]()
+    for at, part in enumerate(args):
+        own, others = _tally(part)
+        beside = (*args[:at], *args[at + 1 :]) if op in ("mul", "dot") else ()
+        if any(factor.ops & VANISHING for factor in beside) or (op in BINDERS and at):
+            own, others = frozenset(), part.kin
+        rest |= others | (once & own)
+        once |= own
+    return once - rest, rest
+
+
+def loners(claim: Claim) -> frozenset[str]:
+    """Unknowns that nothing could cancel. While there is one, the sides of an equation differ."""
+    if claim.sign != "=" or claim.premise or claim.hints.drops_constants or claim.ops & {"const", "order"}:
+        return frozenset()
+    tied = {family(name) for name, domain in claim.frame.domains.items() if domain.kind not in PLAIN_DOMAINS}
+    found = _tally(Term("add", (claim.left, claim.right)))[0] - tied - SIZE_LETTERS
+    return frozenset() if any(name in ("c", "z") or name.startswith("c#") for name in found) else found
+
+
+@lru_cache(maxsize=1 << 12)
+def idle_derivatives(term: Term) -> tuple[Term, ...]:
+    return tuple(_idle_derivatives(term))
+
+
+def _idle_derivatives(term: Term) -> Iterator[Term]:
     """Derivatives, limits and values of something that does not visibly depend on the variable."""
     for part in term.find("derivative", "limit"):
         body, variable = part.args[:2]

@@ -13,7 +13,7 @@ from derive.worlds.evaluate import holds, world_of
 from derive.worlds.problem import Problem
 from derive.worlds.solving import solve
 from derive.worlds.values import Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
-from derive.worlds.world import FAR, World
+from derive.worlds.world import FAR, SPREAD, World
 
 AGREEMENTS = 3
 STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})
@@ -165,9 +165,11 @@ def _fails_far_off(instances: Instances, agreed: Outcome) -> Outcome | None:
     world = agreed.world
     if not world or world.inexact or world.work > CHEAP or instances.is_closed or instances.gaps:
         return None
-    if instances.problem.ops.isdisjoint(STEPWISE | FOLDING):
-        return None
-    for far in instances.among(FAR):
+    problem = instances.problem
+    numbers = [*FAR] if problem.ops & (STEPWISE | FOLDING) else []
+    if any(part.args[2].free and part.args[3].free for part in problem.find("sum", "prod")):
+        numbers += SPREAD  # between two small sizes there are hardly any terms
+    for far in instances.among(numbers):
         if far.world and not far.world.inexact and agree(far.left, far.right, far.world) is False:
             return far
     return None
@@ -175,7 +177,9 @@ def _fails_far_off(instances: Instances, agreed: Outcome) -> Outcome | None:
 
 def equal(instances: Instances) -> Outcome:
     problem = instances.problem
-    has_steps = not problem.ops.isdisjoint(STEPWISE) or any(d.members for d in problem.frame.domains.values())
+    domains = (problem.domain(name) for name in problem.free)
+    is_discrete = any(domain and (domain.members or domain.kind == "one-hot") for domain in domains)
+    has_steps = is_discrete or not problem.ops.isdisjoint(STEPWISE)
     wanted = 12 if has_steps else 6 if problem.is_kinked and not problem.ops.isdisjoint(EVEN) else AGREEMENTS
     agreed: list[Outcome] = []
     for outcome in instances.take(wanted):
@@ -185,6 +189,7 @@ def equal(instances: Instances) -> Outcome:
             return outcome
         if verdict:
             agreed.append(outcome)
+            problem.purse.encourage()
             if len(agreed) >= AGREEMENTS and outcome.world.work > CHEAP:
                 break
     if len(agreed) < (1 if instances.is_closed else AGREEMENTS):
@@ -195,7 +200,7 @@ def equal(instances: Instances) -> Outcome:
     can_vanish_idly = problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"})
     if is_zero and can_vanish_idly and not any(side.op == "num" for side in problem.terms[:2]):
         return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
-    return passing(agreed[0])
+    return passing(min(agreed, key=lambda outcome: outcome.vanishes))
 
 
 def passing(outcome: Outcome, note: str = "") -> Outcome:

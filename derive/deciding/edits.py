@@ -7,6 +7,7 @@ from derive.terms import tree
 from derive.terms.tree import BLANK, ONE, TWO, Term, add, div, fn, integer, mul, neg, num, power, transpose
 
 HALF = div(ONE, TWO)
+FORGOTTEN = ("log", "ln", "sqrt", "exp")  # functions that get left out, where the step has them elsewhere
 
 
 @dataclass(frozen=True)
@@ -21,22 +22,11 @@ class Change:
         """Whether no unstated fact could make both versions equal, as one can for a vanishing term."""
         if self.kind in ("term", "factor"):
             return not self.old.free and "prob" not in self.old.ops
-        return self.kind not in ("symbol", "order", "size", "transpose", "operator")
+        return self.kind not in ("symbol", "event", "order", "size", "transpose", "operator")
 
     @property
-    def keeps_shapes(self) -> bool:
-        return self.kind in (
-            "sign",
-            "number",
-            "multiple",
-            "exponent",
-            "term",
-            "limit",
-            "index",
-            "function",
-            "size",
-            "operator",
-        )
+    def moves_symbols(self) -> bool:
+        return self.kind in ("symbol", "term", "factor", "index", "size", "function")
 
 
 @dataclass(frozen=True)
@@ -47,6 +37,9 @@ class Vocabulary:
     indices: tuple[Term, ...]
     sizes: tuple[Term, ...]
     has_arrays: bool
+    events: tuple[Term, ...] = ()
+    labels: tuple[Term, ...] = ()  # numbers that stand as subscripts
+    ops: frozenset[str] = frozenset()
 
 
 def changes(term: Term, offered: Vocabulary, role: str = "side") -> Iterator[tuple[Change, Term]]:
@@ -67,13 +60,15 @@ def changes(term: Term, offered: Vocabulary, role: str = "side") -> Iterator[tup
 
 def _role(term: Term, at: int, outer: str) -> str:
     op = term.op
-    if op == "sym" or (op in ("entry", "event") and at):
+    if op == "sym" or (op == "entry" and at):
         return "index"
+    if op == "event":
+        return "value" if term.args[0].op == "num" and not at else ""
     if op in ("sum", "prod") and at:
         return (
             "limit" if at > 1 and term.args[3] is not BLANK and (at == 3 or term.args[2].op != "sym") else ""
         )
-    if (op in tree.BINDERS and at == 1) or (op == "call" and not at) or op == "rel":
+    if (op in tree.BINDERS and at == 1) or (op == "call" and not at) or op in ("rel", "order"):
         return ""
     if outer in ("index", "limit"):
         return outer
@@ -81,33 +76,39 @@ def _role(term: Term, at: int, outer: str) -> str:
         return "summand"
     if op == "pow" and at:
         return "exponent"
-    return "factor" if op in ("mul", "neg", "dot") else "operand"
+    return "factor" if op in ("mul", "neg", "dot") else "argument" if op == "call" else "operand"
 
 
 def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]]:
     op, args = term.op, term.args
     if role in ("index", "limit"):
-        others = offered.indices if role == "index" else offered.sizes if op == "sym" else ()
+        others = (
+            (*offered.indices, *offered.labels) if role == "index" else offered.sizes if op == "sym" else ()
+        )
         yield from (
             (role, other) for other in (*others, _shifted(term, 1), _shifted(term, -1)) if op != "neg"
         )
         if op == "num" and role == "index":
             yield from (("index", num(value)) for value in range(3))
         return
-    if op in ("list", "event", "rel", "and", "each", "set", "blank"):
+    if op == "event":
+        for other in offered.events:
+            if other.name != term.name or other.args[1:] != term.args[1:]:
+                yield "event" if other.name != term.name else "index", other
+    if op in ("list", "event", "rel", "and", "each", "set", "blank") or (role == "value" and op != "num"):
         return
     if (role != "factor" and op != "add") or role == "side":
         yield "sign", args[0] if op == "neg" else neg(term)
-    if role in ("side", "summand") or (role == "exponent" and op != "num"):
+    if role in ("side", "summand") or (role in ("exponent", "operand", "argument") and op != "num"):
         inner, again = (args[0], neg) if op == "neg" else (term, lambda same: same)
         yield from (("multiple", again(_scaled(inner, factor))) for factor in (TWO, HALF))
         yield from (
             ("size", again(new)) for n in offered.sizes[:2] for new in (_scaled(inner, n), div(inner, n))
         )
-    if role == "exponent" or (role == "operand" and op in ("sym", "add")):
+    if role == "exponent" or (role in ("operand", "argument") and op in ("sym", "add")):
         yield from (("number", new) for new in (_shifted(term, 1), _shifted(term, -1)) if op != "num")
     if op == "num":
-        yield from (("number", new) for new in _numbers(term))
+        yield from (("number", new) for new in _numbers(term) if new is not tree.ZERO or role != "summand")
     elif op == "sym":
         alike = (
             other for other in offered.symbols if len(other.args) == len(args) or not args or not other.args
@@ -115,18 +116,40 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
         yield from (
             ("symbol", other if len(other.args) != len(args) else other.with_args(args)) for other in alike
         )
-    if op in ("sym", "add", "call", "norm", "sum", "expect") and role != "side":
+    if op in ("sym", "add", "call", "norm", "sum", "expect", "div", "bars") and role != "side":
         yield "exponent", power(term, TWO)
-    if op in ("sym", "call") and role in ("factor", "operand") and not offered.has_arrays:
+    if op != "neg" and role != "exponent":
+        forgotten = ("sqrt",) if op == "num" else FORGOTTEN
+        yield from (("function", fn(name, term)) for name in forgotten if name in offered.ops)
+    if role in ("summand", "side") and op not in ("sym", "num", "prob"):
+        yield from _renumbered(term, offered)
+    if op in ("sym", "call") and role in ("factor", "operand", "argument") and not offered.has_arrays:
         yield "number", tree.sub(ONE, term)
     if op == "norm":
         yield "function", fn("sqrt", term)
-    if op in ("sym", "add") and offered.has_arrays and role in ("factor", "side", "summand"):
-        yield "transpose", transpose(term)
+    if op in ("sym", "add") and offered.has_arrays and role != "exponent":
+        yield from [("transpose", transpose(term))] if role != "operand" else ()
         yield "inverse", power(term, neg(ONE))
     if op == "mul" and offered.has_arrays and role == "side":
         yield "transpose", transpose(term)
     yield from _by_form(term, offered)
+
+
+def _renumbered(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
+    """A term that was copied from its neighbour, with an index or a value left as it was throughout."""
+    places = [i for part in term.walk() if part.op in ("sym", "event") for i in part.args if not i.args]
+    for old in dict.fromkeys(i for i in places if places.count(i) > 1):
+        others = (
+            (tree.ZERO, ONE, TWO) if old.op == "num" else offered.indices if old.name in term.free else ()
+        )
+        for new in others if old.op == "num" or old in offered.indices else ():
+            yield "index", _with_index(term, old, new)
+
+
+def _with_index(term: Term, old: Term, new: Term) -> Term:
+    if term.op in ("sym", "event") and old in term.args:
+        term = term.with_args(new if part is old else part for part in term.args)
+    return term.map(lambda part: _with_index(part, old, new))
 
 
 def _shifted(term: Term, by: int) -> Term:
@@ -179,8 +202,15 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
             yield "function", inner
             if term.name in ("log", "ln", "exp"):
                 yield "function", fn("log" if term.name == "exp" else "exp", inner)
-        case Term("sum" | "prod" as op, args):
+        case Term("call", (_, argument), "") if argument.op == "sym":
+            yield "factor", argument
+        case Term("sum" | "prod" as op, (body, variable, *_) as args):
             yield "operator", Term("prod" if op == "sum" else "sum", args)
+            yield "operator", body
+            for event in offered.events if op == "sum" and "expect" in offered.ops else ():
+                if event.args[0] is variable:  # an expectation has lost its weights
+                    weight = Term("prob", (Term("list", (event,)), Term("list")), "p")
+                    yield "function", term.with_args((mul(weight, body), *args[1:]))
         case Term("add", (first, second)) if first is ONE and second.op == "neg":
             yield from (("sign", neg(term)), ("number", second.args[0]))
         case Term("add", (first, second)) if "neg" in (first.op, second.op):
@@ -188,6 +218,11 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
         case Term("mul", factors):
             if len(factors) == 2 and not offered.has_arrays:
                 yield "function", div(*factors)
+            for at in range(1, len(factors)):  # a plus is lost at the end of a row
+                if factors[at].op == factors[at - 1].op == "sum":
+                    yield "plus", add(mul(*factors[:at]), mul(*factors[at:]))
             for at in range(len(factors) - 1) if offered.has_arrays else ():
                 a, b = factors[at : at + 2]
                 yield "order", mul(*factors[:at], b, a, *factors[at + 2 :])
+                if a.op == "transpose" and len(factors) == 2:
+                    yield "order", mul(b, a.args[0])

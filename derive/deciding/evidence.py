@@ -4,12 +4,13 @@ A mismatch alone is no error: the step may be a condition, or rest on something 
 only if it has no excuse, and there is evidence of one of the `KINDS`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from derive.deciding.claims import Claim, Trial, atoms, strangers
+from derive.deciding.approximations import STARTS_RIGHT
+from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, strangers
 from derive.deciding.compare import Result
+from derive.deciding.densities import unnormalised
 from derive.deciding.memory import is_value
 from derive.deciding.repairs import Mend, mends
 from derive.deciding.roles import is_supposed, is_update
@@ -23,7 +24,6 @@ from derive.reading.page import Link, Page
 from derive.reading.rules import is_name
 from derive.terms.tree import CONSTANT, ZERO
 
-MOST_STRANGERS = 3
 SHORT_EQUATION = 14  # nodes; a longer one that is meant to be solved is seldom one slip from an identity
 OPAQUE = frozenset({"call", "prob", "expect", "under", "derivative", "variance", "covariance", "transpose"})
 
@@ -45,16 +45,18 @@ def is_excused(link: Link) -> bool:
     is_loose = link.sign.text == "=" and not has_error_term and cues.APPROXIMATES.search(setting.sentence)
     is_disowned = cues.DISOWNS.search(setting.remarks)
     is_vague = CONSTANT in (link.left.term, link.right.term)  # it does not say constant in what
-    return bool(link.cut_short or link.is_condition or is_update(link) or is_loose or is_disowned or is_vague)
+    is_unasserted = link.cut_short or link.is_condition or is_update(link) or is_disowned
+    return bool(is_unasserted or is_loose or is_vague or cues.IMPLIED_SUMS.search(setting.near))
 
 
 def against(support: Support) -> Evidence | None:
     if is_excused(support.link) or support.rescuer.gave_up:
         return None
     failures = [trial for trial in support.search.nearest(8) if _is_admissible(trial.claim, support)]
-    if not failures or _was_left_undecided(failures[0].claim, support):
-        return None
-    for kind in KINDS:
+    if not any(trial.outcome.is_firm and not strangers(trial.claim) for trial in failures):
+        failures[1:1] = [trial for trial in support.from_start if _is_admissible(trial.claim, support)][:1]
+    kinds = KINDS if failures and not _was_left_undecided(failures[0].claim, support) else ()
+    for kind in (*kinds, _wrong_mass):
         support.allow(0.4)
         if found := kind(failures, support):
             is_telling = bool(found.mend and found.mend.change.is_telling)
@@ -66,7 +68,7 @@ def _was_left_undecided(nearest: Claim, support: Support) -> bool:
     """Whether a fuller account of the step than this one could not be evaluated, and so may hold."""
     for trial in support.search.failures:
         claim = trial.claim
-        is_fuller = len(claim.rules) > len(nearest.rules) and len(strangers(claim)) < len(strangers(nearest))
+        is_fuller = len(claim.rules) > len(nearest.rules) and _oddity(claim) < _oddity(nearest)
         if is_fuller and trial.outcome.result is Result.UNDEFINED and not (claim.is_guess or claim.premise):
             return True
     return False
@@ -75,10 +77,14 @@ def _was_left_undecided(nearest: Claim, support: Support) -> bool:
 def _is_admissible(claim: Claim, support: Support) -> bool:
     """A guess or an unusual reading can save a step but not condemn one, and a slip is reported once."""
     link, record = support.link, support.record
-    if claim.is_guess or any(rule.tentative for rule in claim.rules):
+    if (claim.is_guess and not claim.shown) or any(rule.tentative for rule in claim.rules):
         return False
     others = [origin for origin in claim.origins if origin.head is not link.head]
-    if any(o in record.slipped or (record.is_unsettled(o) and o is not claim.source) for o in others):
+    # A line that was left open may be the wrong one, but it is the page's last word on its subject.
+    named = (rule.pattern for rule in claim.rules if is_name(rule.pattern))
+    trusted = [claim.source, *(rule.origin for name in named for rule in support.memory.about(name)[:1])]
+    is_doubtful = any(o in record.slipped or (record.is_unsettled(o) and o not in trusted) for o in others)
+    if is_doubtful and link.mark != "claim":
         return False
     if any(_in_other_case(o, link, record.page) or _is_a_model(o, claim) for o in others):
         return False
@@ -151,37 +157,59 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     is_short = left.size + right.size < SHORT_EQUATION and left.op not in COMPUTED
     if supposed and (is_short or nearest.sign != "="):
         return None
-    most = min(len(strangers(nearest)) + 1, MOST_STRANGERS + 2 * ("prob" in nearest.ops))
-    near = [trial for trial in failures if len(strangers(trial.claim)) <= most][:2]
-    assumed = [
-        trial for trial in support.rescuer.failures if near and trial.claim.terms == near[0].claim.terms
+    near = [trial for trial in failures if _is_mendable(trial.claim)]
+    near = [trial for trial in near if _oddity(trial.claim) <= _oddity(near[0].claim) + 1]
+    near = [trial for trial in near if trial.outcome.result is Result.FAILS] or near[:1]
+    assumed = [t for t in support.rescuer.failures if near and t.claim.terms == near[0].claim.terms]
+    trials = [
+        trial
+        for trial in (*near[:2], *assumed[:2], *near[2:4])
+        if _is_restatement(trial.claim, support.link) and not (supposed and trial.claim.origins)
     ]
-    for trial in near + assumed[:2]:
-        if _is_restatement(trial.claim, support.link) and not (supposed and trial.claim.origins):
-            found = (mend for mend in islice(mends(trial), 8) if mend.change.is_telling or not supposed)
-            found = (mend for mend in found if is_convincing(mend, trial, support))
-            if mend := next(found, None):
-                return Evidence(trial, mend, _is_the_repair(mend, found, support))
-    return None
+
+    def would_convince(mend: Mend, trial: Trial) -> bool:
+        return (mend.change.is_telling or not supposed) and is_convincing(mend, trial, support)
+
+    support.allow(1 if any(t.outcome.is_firm and not strangers(t.claim) for t in trials) else 0.5)
+    trial, found = mends(trials, would_convince)
+    if trial is None:
+        return None
+    mend = max(found, key=lambda each: each.change.is_telling)
+    return Evidence(trial, mend, _is_the_repair(mend, found, support))
+
+
+def _oddity(claim: Claim) -> int:
+    """Probabilities are tied together by their laws, and sizes come out of sums."""
+    return sum("|" not in name for name in strangers(claim) - SIZE_LETTERS)
+
+
+def _is_mendable(claim: Claim) -> bool:
+    """One change brings in one unknown at most, and takes out one."""
+    is_plain = claim.sign == "=" and not claim.premise
+    return _oddity(claim) <= (2 if is_plain else 1 if claim.sign != "=" else 0) and len(strangers(claim)) <= 5
 
 
 def _is_restatement(claim: Claim, link: Link) -> bool:
     """Whether an equation for a name is meant to agree with what is known of it, and not to replace that."""
     left, right = claim.sides
-    # H(1/2) and m_{t+1} are instances of a definition, and no new ones.
+    # H(1/2), m_{t+1} and an entry of a known matrix are instances, and no new definitions.
     is_instance = (
         all(map(is_value, left.args[1:])) if left.op == "call" else left.op == "sym" and "add" in left.ops
     )
+    is_instance |= any(rule.loose and rule.pattern.op == "sym" for rule in claim.rules[:1]) and bool(
+        left.args
+    )
     may_define = is_name(left) and not (link.previous or link.mark or link.setting.theorem or is_instance)
     if not (may_define and claim.origins):
-        return left.size + right.size > 4 or bool(claim.premise and link.setting.formula.display)
+        is_short = left.size + right.size <= 4 and not link.setting.theorem
+        return not is_short or bool(claim.premise and link.setting.formula.display)
     lead = link.setting.lead
     follows_law = all(origin.sign.text == r"\sim" for origin in claim.origins)
     is_derived = cues.CONCLUDES.search(lead) or claim.premise or follows_law or not link.opens_formula
     return bool(is_derived and not cues.REBINDS.search(lead) and right.size > 2)
 
 
-def _is_the_repair(mend: Mend, others: Iterator[Mend], support: Support) -> bool:
+def _is_the_repair(mend: Mend, others: list[Mend], support: Support) -> bool:
     """Whether it is certain which side is wrong. All repairs of one side give it the same value."""
     link = support.link
     if not (mend.change.is_telling and mend.side == 1 and link.sign.text == "="):
@@ -223,6 +251,35 @@ def _nothing_unsaid(failures: list[Trial], support: Support) -> Evidence | None:
     return next((Evidence(trial) for trial in failures[:6] if stands_alone(trial, support)), None)
 
 
+def _against_its_proof(failures: list[Trial], support: Support) -> Evidence | None:
+    """A theorem gives its subject one value, and the last line of its proof another."""
+    link, record = support.link, support.record
+    end = record.page.proof_ends.get(link.setting.theorem, 0)
+    shown = [o for o in record.around(link, 0, 400) if o.setting.formula.display and o.setting.offset <= end]
+    if not shown or link.previous or link.sign.text != "=" or record.next_in_chain(link):
+        return None
+    for trial in failures:
+        claim = trial.claim
+        is_direct = claim.origins == shown[-1:] and claim.left is shown[-1].right.term
+        if is_direct and trial.outcome.is_firm and not strangers(claim) and "prob" not in claim.ops:
+            return Evidence(trial, remark=f"its proof ends in another value, on {shown[-1].place}")
+    return None
+
+
+def _wrong_last_terms(failures: list[Trial], _: Support) -> Evidence | None:
+    """An expansion of an explicit function starts right, so it is known what it is about."""
+    trial = failures[0]
+    is_explicit = not strangers(trial.claim) and trial.claim.ops.isdisjoint(OPAQUE)
+    return Evidence(trial) if is_explicit and trial.outcome.note == STARTS_RIGHT else None
+
+
+def _wrong_mass(_: list[Trial], support: Support) -> Evidence | None:
+    found = unnormalised(support)
+    if found is None or not _is_admissible(found[0].claim, support):
+        return None
+    return Evidence(*found, remark="the density does not have mass 1")
+
+
 KINDS: tuple[Callable[[list[Trial], Support], Evidence | None], ...] = (
     _divergence,
     _arithmetic,
@@ -230,4 +287,6 @@ KINDS: tuple[Callable[[list[Trial], Support], Evidence | None], ...] = (
     _odd_row,
     _rewritten_terms,
     _nothing_unsaid,
+    _against_its_proof,
+    _wrong_last_terms,
 )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from derive.deciding import evidence, roles, wording
 from derive.deciding.claims import Trial
 from derive.deciding.compare import Result
-from derive.deciding.malformed import misbound
+from derive.deciding.malformed import malformation
+from derive.deciding.rebracketing import rebracketed
 from derive.deciding.record import Record
 from derive.deciding.search import Search
 from derive.deciding.standing import take_annotations
@@ -75,7 +76,7 @@ def decide(link: Link, record: Record) -> Finding:
     support = Support(record, Search(record.memory, link, roles.definitions_ahead(link, record)))
     if trial := support.find():
         return _passed(link, trial, record)
-    if fault := "" if evidence.is_excused(link) else misbound(link, record.page.lexicon):
+    if fault := "" if evidence.is_excused(link) else malformation(link, record):
         return Finding(Verdict.REFUTED, fault)
     if found := evidence.against(support):
         return wording.refutation(link, found)
@@ -99,6 +100,8 @@ def _on_sight(link: Link, record: Record) -> Finding | None:
         return Finding(Verdict.GIVEN, STATEMENTS[sign])
     for side in (link.right, link.left):
         if side.error:
+            if finding := rebracketed(link, record):
+                return finding
             is_new = side is link.right or not link.previous
             is_whole = link.setting.formula.display and not link.cut_short
             if isinstance(side.error, MalformedError) and is_new and is_whole:
@@ -142,13 +145,13 @@ def _passed(link: Link, trial: Trial, record: Record) -> Finding:
 
 
 def _remember(link: Link, finding: Finding, record: Record) -> None:
-    record.verdicts[link] = finding.verdict
+    verdict = record.verdicts[link] = Verdict.CONFIRMED if finding.is_misprint else finding.verdict
     claim = finding.trial.claim if finding.trial and finding.verdict.passed else None
     if claim:
         record.used_early.update(origin for origin in claim.origins if origin not in record.verdicts)
         if not claim.origins and not any(claim.notes) and claim.sides[0].op != "prob":
             record.identities.add(link)
-    if finding.verdict is Verdict.REFUTED or finding.carries_slip or link.previous in record.slipped:
+    if verdict is Verdict.REFUTED or finding.carries_slip or link.previous in record.slipped:
         record.slipped.add(link)
     source = finding.trial.claim.source if finding.trial and finding.trial.outcome.holds else None
     if source and (source in record.carriers or record.verdicts.get(source) is Verdict.REFUTED):

@@ -1,11 +1,12 @@
 """What the page has said so far, filed so that a step can find the statements that bear on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from derive.deciding.claims import atoms
+from derive.notation.chance import event
 from derive.notation.lexicon import Lexicon
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
@@ -13,7 +14,7 @@ from derive.reading.isolating import isolated
 from derive.reading.page import Link
 from derive.reading.rules import Rule, is_quantity, key
 from derive.terms import binding, tree
-from derive.terms.tree import BLANK, ONE, Term, fn, integer, is_bold, letter, sym
+from derive.terms.tree import BLANK, ONE, Term, family, fn, integer, is_bold, letter, sym
 
 DEFINITION_REACH = 25  # links after which a letter may have been taken for something else
 RECENT = 5  # statements about one name that stay in play
@@ -55,8 +56,11 @@ def is_value(term: Term) -> bool:
 
 
 class Memory:
-    def __init__(self, lexicon: Lexicon, independent: bool) -> None:
+    def __init__(
+        self, lexicon: Lexicon, independent: bool, binary: Mapping[str, set[Term]] | None = None
+    ) -> None:
         self.lexicon, self.independent = lexicon, independent
+        self.binary = binary or {}  # the variables to which the page gives just two values, with those
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
         self.has_assumptions = False  # by annotation
@@ -67,6 +71,13 @@ class Memory:
         """The statements whose subject is this very quantity, latest first."""
         found = (entry.rule for entry in reversed(self.entries.get(key(term), ())) if entry.cost < 1)
         return [rule for rule in found if rule.origin and rule.instance(term) is not None]
+
+    def latest_definition(self, name: str) -> Rule | None:
+        rules = (entry.rule for entry in reversed(self.entries.get(name, ())) if entry.cost == 0)
+        return next(
+            (rule for rule in rules if rule.pattern.op == "sym" and rule.body.op != "sym" and rule.body.free),
+            None,
+        )
 
     def candidates(self, term: Term) -> Iterator[Entry]:
         for name in keys(term):
@@ -200,6 +211,13 @@ class Memory:
             self.file(right, left, link, 0.9 if is_quantity(left) else 0.6)
         if link.case:
             return
+        if left.op == "prob" and len(left.args[0].args) == 1 and "prob" not in right.ops:
+            asked = left.args[0].args[0]
+            for value in (
+                self.binary.get(asked.name, set()) - {*asked.args[:1]} if is_value(asked.args[0]) else ()
+            ):
+                other = binding.replace(left, asked, asked.with_args((value, *asked.args[1:])))
+                self.file(other, tree.sub(ONE, right), link, 0.5, f"{asked.name} takes two values")
         if not is_quantity(left) or (left.op in ("derivative", "at") and is_value(right)):
             self.constraints.append(Constraint(left, "=", right, link))
         for side, other in ((left, right), (right, left)):
@@ -233,7 +251,7 @@ class Memory:
                 )
                 self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
             if ".." in law.support or "--" in law.support:
-                rule = Rule(subject, Term("list", parameters), link, law=law)
+                rule = Rule(subject, Term("list", parameters), link, splits=self.independent, law=law)
                 self.entries[key(subject)].append(Entry(rule, 1.2))
             if law.mean:
                 mean, variance = (law.given(text, parameters) for text in (law.mean, law.variance))
@@ -268,6 +286,7 @@ def conventions(term: Term) -> Iterator[Entry]:
             _standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))
         ):
             yield Entry(rule, 0.8 + order / 2)
+    yield from _means_by_definition(term)
     for mean in term.find("under"):
         density = mean.args[2]
         for law in (
@@ -280,6 +299,35 @@ def conventions(term: Term) -> Iterator[Entry]:
             yield Entry(_mean(symbol), 1.3)
 
 
+def _means_by_definition(term: Term) -> Iterator[Entry]:
+    """E[g(X)] is the sum or integral of g(x) p(x), where the step has one over x."""
+    for binder in term.find("sum", "integral") if "expect" in term.ops else ():
+        body, x, *limits = binder.args
+        if x.op != "sym" or x.args or (binder.op == "sum" and limits[1] is not BLANK):
+            continue
+        calls = (c for c in body.find("call") if c.args[1:] == (x,) and letter(c.args[0].name) == "f")
+        densities = [c for c in calls if c.args[0].name != "f" or "prob" not in body.ops]
+        weight = densities[0] if densities else Term("prob", (Term("list", (event(x),)), Term("list")), "p")
+        for mean in term.find("expect"):
+            if (variable := _only_variable(mean, x)) and not (weight.op == "call" and weight in mean.walk()):
+                weighted = tree.mul(binding.replace(mean.args[0], variable, x), weight)
+                yield Entry(_plain_rule(mean, binder.with_args((weighted, x, *limits))), 0.9)
+
+
+def _only_variable(mean: Term, value: Term) -> Term | None:
+    """The variable of which `value` is a value, if the mean is over that one alone."""
+    body, *conditions = mean.args
+    symbols = [s for s in body.find("sym") if s.name in body.free]
+    variables = [s for s in symbols if family(s.name) == family(value.name) or tree.is_capital(s.name)]
+    is_alone = len(variables) == 1 and not (conditions or variables[0].args or "expect" in body.ops)
+    return variables[0] if is_alone and family(variables[0].name) == family(value.name) else None
+
+
+@lru_cache(maxsize=256)
+def _plain_rule(pattern: Term, body: Term) -> Rule:
+    return Rule(pattern, body)
+
+
 @lru_cache(maxsize=256)
 def _standard(head: Term, count: int) -> tuple[Rule, ...]:
     return tuple(rules.standard_rules(Term("call", (head,) * count)))
@@ -290,7 +338,7 @@ def _mean(symbol: Term) -> Rule:
     index = sym("i'")
     value = sym(symbol.name[5:-1], index)
     total, count = (Term("sum", (body, index, BLANK, BLANK)) for body in (value, ONE))
-    return Rule(symbol, tree.div(total, count), None, f"{symbol.name} is the sample mean")
+    return Rule(symbol, tree.div(total, count), None, f"{symbol.name} is the sample mean", fixed=True)
 
 
 def is_special_case(rule: Rule) -> bool:

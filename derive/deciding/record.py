@@ -1,6 +1,8 @@
 """What is known at one point of a page: its statements so far, and how each step fared."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from derive.deciding.assumptions import CONDITIONALLY, UNCORRELATED
 from derive.deciding.memory import Memory
@@ -8,7 +10,24 @@ from derive.notation.tokens import spell
 from derive.reading.page import Link, Page
 from derive.reading.traits import Traits
 from derive.terms.domains import Frame
+from derive.terms.tree import Term, integer, letter
 from derive.verdicts import Verdict
+from derive.worlds.problem import LABEL_PAIRS
+
+
+def _terms(page: Page) -> Iterator[Term]:
+    yield from (side.term for link in page.links for side in (link.left, link.right) if side.term)
+    yield from (setting.alone for setting in page.settings if setting.alone)
+
+
+def _two_valued(page: Page) -> dict[str, set[Term]]:
+    """The variables that the page sets to 0 and 1, or to -1 and 1, and to nothing else."""
+    met: dict[str, set[Term]] = {}
+    for term in _terms(page):
+        for event in term.find("event"):
+            if letter(event.args[0].name).lower() != event.name:
+                met.setdefault(event.name, set()).add(event.args[0])
+    return {name: found for name, found in met.items() if set(map(integer, found)) in LABEL_PAIRS}
 
 
 @dataclass
@@ -31,13 +50,23 @@ class Record:
         self.independent = self.has_iid_law or any(
             said.search(self.page.prose) for said in (CONDITIONALLY, UNCORRELATED)
         )
+        self.options = frozenset(["independent laws"] if self.independent else [])
+        self.binary = _two_valued(self.page)
         self.reset()
+
+    @cached_property
+    def maps(self) -> set[Term]:
+        """Matrices that the page multiplies by their own transposes, as nobody does with a symmetric one."""
+        products = (product.args for term in _terms(self.page) for product in term.find("mul"))
+        return {
+            f.args[0] for factors in products for f in factors if f.op == "transpose" and f.args[0] in factors
+        }
 
     def reset(self) -> None:
         self.memory, self.standing = self.blank_memory(), Frame()
 
     def blank_memory(self) -> Memory:
-        return Memory(self.page.lexicon, self.independent)
+        return Memory(self.page.lexicon, self.independent, self.binary)
 
     def is_unsettled(self, link: Link | None) -> bool:
         return link is not None and self.verdicts.get(link) in (Verdict.OPEN, Verdict.REFUTED)

@@ -1,17 +1,22 @@
 """What it takes for each relation sign to hold."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from derive.deciding import approximations, bounds
 from derive.deciding.claims import Claim
-from derive.deciding.compare import Instances, Outcome, Result, equal, equal_up_to_constant, passing
+from derive.deciding.compare import Instances, Outcome, Result, agree, equal, equal_up_to_constant, passing
 from derive.notation.vocabulary import ORDERINGS
 from derive.terms import tree
 from derive.terms.printing import latex
 from derive.terms.tree import BLANK, Term, family, letter
+from derive.worlds import values
+from derive.worlds.evaluate import world_of
 from derive.worlds.problem import Problem
+from derive.worlds.values import UndefinedError
 
 UNKNOWNS = 3  # symbols tried in turn when a premise has to be solved
+NONZERO = "apart from the solution"
 PARAMETER_LETTERS = r"\theta w \mu \beta \lambda x \tau \pi p z \phi u".split()
 
 
@@ -29,14 +34,30 @@ def is_explicit(term: Term) -> bool:
 
 def outcome_of(claim: Claim) -> Outcome:
     problem = claim.problem()
+    if claim.left is claim.right and claim.rules and claim.sign == "=" and problem.shapes.clash:
+        return equal(Instances(claim.problem(tree.ONE, tree.ONE)))  # however the shapes were meant
     if claim.premise is None or claim.premise.op == "rel":
         return _relation(claim, Instances(problem))
     outcomes = []
     for unknown in _unknowns(claim, problem):
         outcomes.append(_relation(claim, Instances(problem, unknown)))
+        if outcomes[-1].holds and _loses_zero(problem, unknown):
+            return passing(outcomes[-1], f"{NONZERO} {latex(unknown)} = 0")
         if outcomes[-1].result is not Result.UNDEFINED:
             break
     return outcomes[-1] if outcomes else Outcome(Result.UNDEFINED, "the premise has nothing to solve for")
+
+
+def _loses_zero(problem: Problem, unknown: Term) -> bool:
+    """Solving never gives zero, so a step that has divided by its unknown is found out here."""
+    if unknown.op != "sym" or unknown.args or problem.shapes.layout(unknown)[1]:
+        return False
+    world = world_of(problem, 0)
+    with suppress(UndefinedError), world.varied(unknown) as assign:
+        assign(values.ZERO)
+        left, right, gap = map(world.value, problem.terms)
+        return values.is_finite(gap) and values.largest(gap) == 0 and agree(left, right, world) is False
+    return False
 
 
 def _unknowns(claim: Claim, problem: Problem) -> list[Term]:
@@ -187,6 +208,7 @@ def _asymptotic(claim: Claim, instances: Instances, failure: Outcome) -> Outcome
                 outcome, "as " + ", ".join(rf"{latex(v)} \to {latex(point)}" for v, point in tendency)
             )
         failed.append(outcome)
+    failed.sort(key=lambda outcome: outcome.note != approximations.STARTS_RIGHT)
     return next(
         (outcome for outcome in failed if outcome.result is Result.FAILS), failed[0] if failed else failure
     )

@@ -1,18 +1,27 @@
 """Find the one small change under which a failing step holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from derive.deciding.claims import Claim, Trial, idle_derivatives, strangers
+from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, loners, strangers
 from derive.deciding.compare import Result, agree
 from derive.deciding.edits import Change, Vocabulary, changes
 from derive.deciding.trials import test
-from derive.terms.tree import Term, family
+from derive.reading import standard
+from derive.reading.rules import is_name
+from derive.terms.tree import Term, add
 from derive.worlds.problem import plain
 from derive.worlds.values import UndefinedError
+from derive.worlds.world import World
 
-FULL_TESTS = 25  # changes that are given a whole test, for one step
+FULL_TESTS = 20  # changes that are given a whole test, for one trial
 LARGEST_SIDE = 400
+OFFERED_SYMBOLS = 16
+COPIED = 6  # nodes of a part that both sides have, from which it was copied and not worked out
+LIKELIEST = 12
+RESCALING = ("sign", "number", "multiple", "exponent")
+RESHAPING = ("symbol", "transpose", "order", "factor", "operator")
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 
 
@@ -20,103 +29,176 @@ REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 class Mend:
     change: Change
     side: int  # 0 for the left, 1 for the right, 2 for the sign
-    trial: Trial
+    original: Claim
+    result: Term  # the side once it is changed
+
+    @cached_property
+    def claim(self) -> Claim:
+        left, right = self.original.sides
+        if self.side == 2:
+            return replace(self.original, sign=REVERSED[self.original.sign])
+        return self.original.restated(*((self.result, right) if self.side == 0 else (left, self.result)))
 
 
-def _vocabulary(trial: Trial) -> Vocabulary:
-    claim = trial.claim
-    symbols = list(
-        dict.fromkeys(
-            s for side in (*claim.sides, *claim.terms) for s in side.find("sym") if "#" not in s.name
-        )
-    )
-    indices = [index for symbol in symbols for index in symbol.args if index.op == "sym"]
-    binders = [part for side in claim.terms for part in side.find("sum", "prod")]
-    indices += [binder.args[1] for binder in binders]
+Judge = Callable[[Mend, Trial], bool]
+
+
+def _vocabulary(claim: Claim, world: World | None) -> Vocabulary:
+    whole = Term("list", (*claim.sides, *claim.terms))
+    symbols = [s for s in whole.find("sym") if "#" not in s.name]
+    indices = [index for symbol in symbols for index in symbol.args if index.op == "sym" and not index.args]
+    binders = list(whole.find("sum", "prod"))
+    indices += [binder.args[1] for binder in binders if not binder.args[1].args]
     sizes = [binder.args[3] for binder in binders if binder.args[3].op == "sym"]
-    world = trial.outcome.world
     sizes += [symbol for symbol in symbols if world and symbol.name in world.shapes.sizes]
-    heads = {call.args[0] for side in (*claim.sides, *claim.terms) for call in side.find("call")}
+    heads = {call.args[0] for call in whole.find("call")}
+    subscripted = {index for symbol in symbols for index in symbol.args}
     values = {
         s.name + str(s.args if "num" in s.ops else len(s.args)): s
         for s in symbols
-        if s not in indices and s not in heads
+        if s not in heads and (s not in subscripted or s in sizes or s.name in "nNm")
     }
-    has_arrays = world is None or any(world.shapes.ranks.values())
     return Vocabulary(
-        tuple(values.values())[:10], tuple(dict.fromkeys(indices)), tuple(dict.fromkeys(sizes)), has_arrays
+        tuple(values.values())[:OFFERED_SYMBOLS],
+        tuple(dict.fromkeys(indices)),
+        tuple(dict.fromkeys(sizes)),
+        any(world.shapes.ranks.values()) if world else "transpose" in whole.ops,
+        tuple(whole.find("event")),
+        tuple(dict.fromkeys(index for symbol in symbols for index in symbol.args if index.op == "num")),
+        whole.ops,
     )
 
 
-def _candidates(trial: Trial) -> Iterator[tuple[Change, int, Claim]]:
-    claim, offered = trial.claim, _vocabulary(trial)
-    odd = strangers(claim)
+def changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, str]]:
+    """From the side inwards, each part that holds the change: old, new, its place, its parent's kind."""
+    place, parent = 0, ""
+    while True:
+        yield before, after, place, parent
+        alike = (before.op, before.name, len(before.args)) == (after.op, after.name, len(after.args))
+        differing = [k for k, (a, b) in enumerate(zip(before.args, after.args, strict=False)) if a is not b]
+        if not alike or len(differing) != 1:
+            return
+        place += 1 + sum(arg.size for arg in before.args[: differing[0]])
+        before, after, parent = before.args[differing[0]], after.args[differing[0]], before.op
+
+
+def _likeness(before: Term, after: Term, other: set[Term]) -> int:
+    """How much more like the other side a change makes this one."""
+    parts = [(old, new) for old, new, _, _ in changed_parts(before, after)]
+    gained = max((new.size for _, new in parts if new in other), default=0)
+    lost = max((old.size for old, _ in parts[:-1] if old in other), default=0)
+    return gained if gained > max(lost, 2) else -(lost >= COPIED)
+
+
+def candidates(claim: Claim, world: World | None) -> list[Mend]:
+    """The changes that could make a claim hold, likeliest first."""
+    offered, lone = _vocabulary(claim, world), loners(claim)
+    odd = {form for name in strangers(claim) if "(" not in name for form in (name, name.split("_")[0])}
+    left = claim.sides[0]
+    is_law = left.op == "call" and standard.laws_named(left.args[0], len(left.args) - 2)
     found = []
     for side in (1, 0):
-        written = claim.sides[side]
+        if side == 0 and is_name(left) and not is_law:
+            break
+        written, other = claim.sides[side], {*claim.sides[1 - side].walk(), *claim.terms[1 - side].walk()}
+        other |= set(claim.premise.walk()) if claim.premise else set()
         for change, new in changes(written, offered) if written.size < LARGEST_SIDE else ():
-            if (
-                change.kind == "symbol"
-                and change.new
-                and odd
-                and not any(
-                    family(t.name) == n.split("_")[0] or family(t.name) == n
-                    for t in (change.old, change.new)
-                    for n in odd
-                )
-            ):
+            involved = change.old.kin | (change.new.kin if change.new else frozenset())
+            if lone and not (change.moves_symbols and lone & involved):
+                continue
+            if change.kind == "symbol" and odd and odd.isdisjoint(involved):
                 continue
             if claim.sign in REVERSED and (change.kind not in ("number", "exponent", "size") or side == 0):
                 continue  # nearly any change to one side can make an inequality true
-            found.append((change, side, new))
-    # The right side is the one that was worked out, and the slightest change is the likeliest.
-    found.sort(
-        key=lambda item: (
-            not item[0].is_telling,
-            -item[1],
-            abs(item[2].size - claim.sides[item[1]].size),
-            item[0].kind != "order",
-        )
-    )
-    for change, side, new in found:
-        yield change, side, claim.restated(*((new, claim.sides[1]) if side == 0 else (claim.sides[0], new)))
+            # The right side is the one that was worked out, and the slightest change is the likeliest.
+            is_whole = change.old is written and change.kind in ("sign", "multiple")
+            is_stray = change.kind == "symbol" and atoms(change.old) <= strangers(claim)
+            likeness = _likeness(written, new, other)
+            likeness = max(likeness, 1) if is_whole or is_stray else likeness
+            rank = (-likeness, not change.is_telling, -side, abs(new.size - written.size))
+            found.append(((*rank, change.kind != "order"), Mend(change, side, claim, new)))
+    return [mend for _, mend in sorted(found, key=lambda ranked: ranked[0])]
 
 
-def mends(trial: Trial) -> Iterator[Mend]:
+def _fits(claim: Claim, world: World) -> bool:
+    """Whether the sides agree in a world in which they once differed. Most of its values are still known."""
+    world.work = 0
+    try:
+        left, right = map(world.value, plain(Term("list", claim.terms[:2])).args)
+        return bool(agree(left, right, world))
+    except UndefinedError:
+        return False
+
+
+def _keeps_ranks(change: Change, world: World) -> bool:
+    ranks = world.shapes.ranks
+    if change.kind == "symbol" and change.new and change.new.op == "sym":
+        return len({ranks.get((s.name, len(s.args)), 0) for s in (change.old, change.new)}) == 1
+    return True
+
+
+def _holding(trial: Trial, tried: Iterable[Mend], would_convince: Judge) -> Iterator[Mend]:
     claim, world = trial.claim, trial.outcome.world
-    if claim.sign in REVERSED:
-        turned = test(replace(claim, sign=REVERSED[claim.sign]))
-        if turned.outcome.holds:
-            yield Mend(Change("direction", claim.left, claim.left), 2, turned)
-    exact = claim.sign == "=" and not trial.outcome.note and "order" not in claim.left.ops | claim.right.ops
-    exact &= claim.restated(*claim.sides).terms == claim.terms
-    can_screen = exact and world is not None and trial.outcome.result is Result.FAILS
+    is_exact = claim.sign == "=" and not trial.outcome.note and "order" not in claim.ops
+    can_screen = is_exact and trial.outcome.result is Result.FAILS
+    can_screen &= claim.restated(*claim.sides).terms == claim.terms
     tests = 0
-    for change, side, mended in _candidates(trial):
+    for mend in tried:
+        change = mend.change
         claim.purse.left -= 15
-        if claim.purse.left < 0:
+        if claim.purse.left < 0 or tests == FULL_TESTS:
             return
-        if any(True for term in mended.terms[:2] for _ in idle_derivatives(term)):
+        if loners(mend.claim) or any(map(idle_derivatives, mend.claim.terms[:2])):
             continue
-        if (
-            can_screen
-            and world
-            and (
-                change.keeps_shapes
-                or not any(world.shapes.ranks.values())
-                or change.kind in ("factor", "order", "inverse", "transpose")
-            )
-        ):
-            world.work = 0
-            try:
-                left, right = map(world.value, plain(Term("list", mended.terms[:2])).args)
-                fits = agree(left, right, world)
-            except UndefinedError:
-                fits = False
-            if not fits:
-                continue
-        elif (tests := tests + 1) > FULL_TESTS * (1 if exact else 3):
-            return
-        result = test(mended)
-        if result.outcome.holds:
-            yield Mend(change, side, result)
+        if can_screen and world and _keeps_ranks(change, world) and not _fits(mend.claim, world):
+            continue
+        if would_convince(mend, trial):
+            tests += 1
+            outcome = test(mend.claim).outcome
+            # Making both sides vanish is too easy, unless one did already and terms cancel in the other.
+            cancels = change.kind == "function" or (change.kind == "sign" and trial.outcome.vanishes)
+            if outcome.holds and (
+                not outcome.vanishes or cancels or claim.premise or "indicator" in claim.ops
+            ):
+                yield mend
+
+
+def _from_the_point(claim: Claim) -> Iterator[Mend]:
+    """An expansion starts with the value at its point."""
+    left, right = claim.sides
+    small = frozenset(name for error in right.find("order") for name in error.free)
+    if right.op == "add" and right.args[0].free.isdisjoint(small) and not left.free.isdisjoint(small):
+        start = _without_vanishing(left, small)
+        yield Mend(Change("start", right.args[0], start), 1, claim, right.with_args((start, *right.args[1:])))
+
+
+def _without_vanishing(term: Term, small: frozenset[str]) -> Term:
+    if term.op != "add":
+        return term.map(lambda part: _without_vanishing(part, small))
+    return add(*(part for part in term.args if part.free.isdisjoint(small)))
+
+
+def _offered(trial: Trial) -> list[Mend]:
+    claim = trial.claim
+    found = candidates(claim, trial.outcome.world)
+    if claim.sign in REVERSED:
+        return [Mend(Change("direction", claim.left, claim.left), 2, claim, claim.left), *found]
+    if "order" in claim.ops:
+        found = [*_from_the_point(claim), *(mend for mend in found if mend.change.kind in RESCALING)]
+    if trial.outcome.result is Result.CLASH:
+        return [mend for mend in found if mend.change.kind in RESHAPING]
+    return [mend for mend in found if claim.sign != r"\approx" or mend.change.kind in RESCALING]
+
+
+def mends(trials: list[Trial], would_convince: Judge) -> tuple[Trial | None, list[Mend]]:
+    """The first trial that some changes mend, with those. Each has its likeliest tried before any has all."""
+    offers: list[list[Mend]] = []
+    for is_thorough in (False, True):
+        for at, trial in enumerate(trials):
+            if trial.claim.purse.left < 0:
+                return None, []
+            offers += [] if is_thorough else [_offered(trial)]
+            first, rest = offers[at][:LIKELIEST], offers[at][LIKELIEST:]
+            if found := list(_holding(trial, rest if is_thorough else first, would_convince)):
+                return trial, found + ([] if is_thorough else list(_holding(trial, rest, would_convince)))
+    return None, []

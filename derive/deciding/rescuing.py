@@ -11,7 +11,9 @@ from derive.deciding.record import Record
 from derive.deciding.trials import test
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading.page import Setting
+from derive.terms.domains import SQUARE
 from derive.terms.tree import letter
+from derive.worlds.problem import Problem
 
 
 @dataclass
@@ -28,8 +30,11 @@ class Rescuer:
             claim, world, is_nearest = failure.claim, failure.outcome.world, failure is nearest[0]
             if len(strangers(claim)) > (4 if is_nearest else 2) or (claim.premise and not is_nearest):
                 continue
-            offered = list(assumptions.rescues(world.problem if world else claim.problem()))
-            stated = [rescue for rescue in offered if self._is_stated(rescue)]
+            problem = world.problem if world else claim.problem()
+            offered = list(assumptions.rescues(problem))
+            if world and world.style == "unit" and not claim.premise:  # it failed between 0 and 1
+                offered = [r for r in offered if r.assumption.domain not in ("positive", "unit")]
+            stated = [rescue for rescue in offered if self._is_stated(rescue, problem)]
             conventions = [rescue for rescue in stated if not rescue.subjects][:1]
             pairs = [[*conventions, rescue] for rescue in stated if conventions and rescue.subjects]
             for rescues in [[rescue] for rescue in stated] + pairs:
@@ -39,17 +44,19 @@ class Rescuer:
                 if is_nearest:
                     self.gave_up |= claim.purse.left < 0 and not rescues[0].subjects
                     self.failures += [trial] if trial.outcome.is_firm else []
-            if is_nearest:
+            if is_nearest and sum("|" not in name for name in strangers(claim)) <= 2:
                 self.unstated = [(rescue, claim) for rescue in offered if rescue not in stated]
                 self.has_convention = bool(conventions)
         return None
 
-    def _is_stated(self, rescue: Rescue) -> bool:
+    def _is_stated(self, rescue: Rescue, problem: Problem) -> bool:
         setting, page, assumption = self.setting, self.record.page, rescue.assumption
         if assumption.domain == "positive" and all(
             letter(s.name) in assumptions.PARAMETERS for s in rescue.subjects
         ):
             return True
+        if assumption.domain == "basis":  # such a notation is set up once, for the whole page
+            return bool(assumption.cue.search(page.prose, 0, setting.offset + 200))
         if rescue.subjects:
             # A cue counts if it stands beside the symbol, or stands alone and suits the letter.
             unattached = " ".join(
@@ -71,7 +78,27 @@ class Rescuer:
         over_a_tilde = (
             self.record.has_iid_law and "markov" not in assumption.options and assumption.annotation
         )
-        return bool(assumption.cue.search(section[-assumptions.CONVENTION_REACH :]) or over_a_tilde)
+        sentences = re.split(r"\. |¶", section[-assumptions.CONVENTION_REACH :])
+        stating = [sentence for sentence in sentences if assumption.cue.search(sentence)]
+        is_independence = any("independent" in option for option in assumption.options)
+        return bool(
+            over_a_tilde or (stating and (not is_independence or self._covers(stating, rescue, problem)))
+        )
+
+    def _covers(self, sentences: list[str], rescue: Rescue, problem: Problem) -> bool:
+        """Whether independence is stated of these variables: "X and Y are independent" says nothing of Z."""
+        page = self.record.page
+        named = [[f for f in page.named_in(sentence) if f is not self.setting] for sentence in sentences]
+        if not all(named) or any(s.args for s in problem.shapes.symbols if s.name in problem.random):
+            return True
+        events = list(problem.find("event"))
+        if any(event.args[1:] for event in events):  # samples, whichever sentence speaks of them
+            return True
+        if "conditionally independent" in rescue.assumption.options:
+            return any(map(assumptions.GIVEN.search, sentences))
+        letters = {letter(token.text).lower() for formulas in named for f in formulas for token in f.tokens}
+        variables = {letter(name).lower() for name in problem.random if "#" not in name}
+        return variables | {event.name for event in events} <= letters
 
     def _has_inline(self, text: str) -> bool:
         return any(not other.formula.display for other in self.record.page.named_in(text))
@@ -92,6 +119,8 @@ class Rescuer:
 
     def _is_denied(self, rescue: Rescue, claim: Claim) -> bool:
         setting = self.setting
+        if rescue.assumption.domain in SQUARE and not self.record.maps.isdisjoint(rescue.subjects):
+            return True
         if rescue.subjects:
             said = (self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
             return any(map(assumptions.GENERAL.search, said))

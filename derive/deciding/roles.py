@@ -22,6 +22,8 @@ def is_supposed(link: Link) -> bool:
     """Whether the relation is put forward as a condition or a goal."""
     if link.is_condition or link.previous or not link.opens_formula:
         return link.is_condition
+    if link.mark != "claim" and link.has_consequence:
+        return True
     clause = cues.NEW_CLAUSE.split(link.setting.lead)[-1]
     return link.mark != "claim" and bool(cues.SUPPOSES.search(clause[-90:]))
 
@@ -65,7 +67,7 @@ def role(link: Link, left: Term, right: Term, memory: Memory, has_premise: bool)
         return "an update"
     lead = link.setting.lead
     if link.sign.text in ("=", r"\equiv", r"\propto"):
-        concludes = bool(cues.CONCLUDES.search(lead))
+        concludes = bool(cues.CONCLUDES.search(lead)) or link.word in CONSEQUENCE_SIGNS
         if is_name(left) and not link.previous and memory.about(left):
             if link.case:
                 return "a definition"
@@ -73,7 +75,7 @@ def role(link: Link, left: Term, right: Term, memory: Memory, has_premise: bool)
                 return "a new definition"
         elif _defines_left(link, left, memory) and not (has_premise and concludes):
             return "a definition"
-        if _is_new_name(right, memory) and key(right) not in left.kin:
+        if _is_new_name(right, memory) and key(right) not in left.kin and link.word not in CONSEQUENCE_SIGNS:
             return "a definition"
     is_set_to_zero = link.sign.text == "=" and ZERO in (left, right) and not cues.CONCLUDES.search(lead[-40:])
     is_introduced = not link.previous and (is_set_to_zero or cues.DEFINES.search(lead[-60:]))

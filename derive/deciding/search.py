@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from derive import limits
 from derive.deciding import memory as remembering
-from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, strangers
+from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, idle_derivatives, loners, strangers
 from derive.deciding.compare import Result
 from derive.deciding.memory import Entry, Memory
 from derive.deciding.trials import test
@@ -24,7 +24,6 @@ from derive.terms.tree import Term, family, integer, is_bold, letter, stem, sym
 
 DEPTH = 14
 MOMENTS = frozenset({"expect", "variance", "covariance"})
-SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
 CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
 
 
@@ -51,6 +50,7 @@ class Search:
     link: Link
     ahead: Memory | None = None  # definitions that follow their use
     failures: list[Trial] = field(default_factory=list)
+    untried: list[Claim] = field(default_factory=list)  # sure to fail, and so tested only if they come near
     seen: set[tuple[object, ...]] = field(default_factory=set)
     known_moves: dict[tuple[object, ...], list[tuple[float, Claim]]] = field(default_factory=dict)
 
@@ -60,6 +60,9 @@ class Search:
         if identity in self.seen or claim.purse.left < 0 or self.is_hopeless(claim):
             return None
         self.seen.add(identity)
+        if loners(claim):
+            self.untried.append(claim)
+            return None
         trial = test(claim)
         if trial.outcome.holds:
             return trial
@@ -81,6 +84,12 @@ class Search:
             )
             if left - right and right - left and len(left ^ right) > 2:
                 return True  # unknowns would have to cancel on both sides at once
+        if (
+            claim.premise
+            and claim.premise.op == "add"
+            and claim.premise.args[1].args[:1] == claim.premise.args[:1]
+        ):
+            return True
         if claim.premise:  # it must speak of every unknown that only one side has, and bring few of its own
             theirs, own = atoms(claim.premise), atoms(claim.left) | atoms(claim.right)
             unexplained = (atoms(claim.left) ^ atoms(claim.right)) - theirs - SIZE_LETTERS
@@ -149,6 +158,9 @@ class Search:
         if rule.loose and _takes_entries_of_a_number(rule, claim):
             return False
         origin = rule.origin
+        if origin is None and rule.note and rule.pattern.op == "call":  # the page's own meaning comes first
+            given, stated = self.memory.definitions.get(key(rule.pattern)), self.memory.about(rule.pattern)
+            return not any(self.link.mark == "claim" or (given and s.origin is given.origin) for s in stated)
         if origin is None or origin.number < 0:
             return True
         names_a_part = origin.previous and (rule.body, rule.pattern) == (origin.left.term, origin.right.term)
@@ -188,6 +200,9 @@ class Search:
                 inner = [v for v in variables if any(key(slope.args[0]) == key(v) for slope in slopes)]
                 wholes = (sym(v.name) if v.op == "sym" else v for v in inner or variables)
                 yield Entry(_dependence(quantity, tuple(dict.fromkeys(wholes))), 1.4)
+        for name in dict.fromkeys(key(slope.args[1]) for slope in slopes if slope.args[1].op == "sym"):
+            if rule := self.memory.latest_definition(name):
+                yield Entry(_folded(rule), 0.4)
         written, present = (
             {s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free
             for term in (Term("list", claim.sides), everything)
@@ -207,12 +222,15 @@ class Search:
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
         """Test the claim as written, then with its names unfolded, then with the likeliest other rules."""
-        for candidates in (self.unfolded(start), self.best_first(start, 2 * trials)):
+        for is_chain in (True, False):
+            candidates = self.unfolded(start) if is_chain else self.best_first(start, 2 * trials)
             enough = len(self.seen) + (trials + 1) // 2 + 1
             for claim in candidates:
                 if found := self.attempt(claim):
                     return found
-                if start.purse.left < 0 or len(self.seen) >= enough:
+                last = self.failures[-1] if self.failures else None
+                clashes = last and last.claim.terms == claim.terms and last.outcome.result is Result.CLASH
+                if start.purse.left < 0 or len(self.seen) >= enough or (clashes and claim.rules and is_chain):
                     break
         return None
 
@@ -266,16 +284,22 @@ class Search:
 
     def nearest(self, count: int) -> list[Trial]:
         """The failures that came closest: fewest strangers, and then fewest unknowns left undefined."""
-        return sorted(
-            (t for t in self.failures if t.outcome.result is not Result.UNDEFINED), key=_remoteness
-        )[:count]
+        decided = [t for t in self.failures if t.outcome.result is not Result.UNDEFINED]
+        for claim in sorted([*(trial.claim for trial in decided), *self.untried], key=_remoteness)[:2]:
+            if any(claim is other for other in self.untried):
+                self.untried = [other for other in self.untried if other is not claim]
+                claim.purse.left += (allowance := limits.STEP_WORK / 10)
+                trial = test(claim)
+                claim.purse.left -= allowance
+                self.failures.append(trial)
+                decided += [trial] if trial.outcome.result not in (Result.UNDEFINED, Result.HOLDS) else []
+        return sorted(decided, key=lambda trial: _remoteness(trial.claim))[:count]
 
     def best_failure(self) -> Trial | None:
-        return min(self.failures, key=_remoteness, default=None)
+        return min(self.failures, key=lambda trial: _remoteness(trial.claim), default=None)
 
 
-def _remoteness(trial: Trial) -> tuple[bool, int, int]:
-    claim = trial.claim
+def _remoteness(claim: Claim) -> tuple[bool, int, int]:
     return (
         claim.is_guess,
         len({name for name in strangers(claim) if "|" not in name}),
@@ -312,8 +336,14 @@ def _unfolds(rule: Rule, cost: float) -> bool:
 
 
 def _distance(claim: Claim) -> float:
-    idle = sum(1 for term in claim.terms for _ in idle_derivatives(term))
+    idle = sum(len(idle_derivatives(term)) for term in claim.terms)
     return min(len(strangers(claim)), 8) + idle
+
+
+@lru_cache(maxsize=256)
+def _folded(definition: Rule) -> Rule:
+    """A derivative by a defined name sees that name wherever its definition is written out."""
+    return Rule(definition.body, definition.pattern, definition.origin, indices=definition.indices)
 
 
 @lru_cache(maxsize=256)

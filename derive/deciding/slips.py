@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from derive.deciding.claims import Claim, Trial, atoms, strangers
+from derive.deciding.compare import Result
 from derive.deciding.memory import is_value
 from derive.deciding.record import Record
 from derive.deciding.repairs import Mend
@@ -22,14 +23,15 @@ from derive.terms.tree import ZERO, Term, family, letter
 DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
 COMPUTED = ("derivative", "integral", "limit")  # a side like this is worked out, and constrains nothing
 ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow", "num", "sym"})
-LONG_SIDE = 30  # nodes
+LONG_SIDE, LONG_STEP = 30, 20  # nodes
 
 
 def _is_trivial(mend: Mend, claim: Claim, support: Support) -> bool:
-    """The repair only copies one side to the other, or makes both vanish."""
-    left, right = mend.trial.claim.sides
-    vanishes = mend.trial.outcome.vanishes and not claim.premise and "indicator" not in claim.ops
-    return vanishes or (left is right and (left.size < 5 or not support.link.previous))
+    """The repair only copies one side to the other, or into it."""
+    left, right = mend.claim.sides
+    if left is right:
+        return left.size < 5 or not support.link.previous
+    return is_name(left) and left in right.walk() and left not in claim.sides[1].walk()
 
 
 def _states_a_value(mend: Mend, claim: Claim, support: Support) -> bool:
@@ -56,14 +58,16 @@ def _scales_zero(mend: Mend, claim: Claim, support: Support) -> bool:
 def _relabels_events(mend: Mend, claim: Claim, _: Support) -> bool:
     """Which variable a p(...) is about, and what values it takes, is too often guessed."""
     uses_page = any(origin.sign.text != r"\sim" for origin in claim.origins)
-    return "prob" in claim.ops and uses_page and mend.change.kind in ("index", "limit", "symbol", "function")
+    change = mend.change
+    is_relabelling = change.kind in ("index", "limit") and "num" not in change.old.ops and change.old.size < 5
+    return "prob" in claim.ops and uses_page and is_relabelling
 
 
 def _blames_what_came_before(mend: Mend, claim: Claim, support: Support) -> bool:
-    """The left side is the name being defined, or a row that was itself not understood."""
+    """The left side is the start of the chain, or a row that was itself not understood."""
     left = claim.sides[0]
-    is_subject = is_name(left) and left.size <= 3
-    return mend.side == 0 and (is_subject or support.record.is_unsettled(support.link.previous))
+    is_head = support.link.previous is not None and left is support.link.head.term
+    return mend.side == 0 and (is_head or support.record.is_unsettled(support.link.previous))
 
 
 def _only_weakens(mend: Mend, claim: Claim, _: Support) -> bool:
@@ -91,13 +95,36 @@ def is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
     claim, change = trial.claim, mend.change
     if any(objection(mend, claim, support) for objection in OBJECTIONS):
         return False
+    if mend.side == 0 and _was_misread(trial, support):
+        return False
     if is_name(claim.sides[0]) and claim.rules and not claim.origins and not support.link.previous:
         # A page may define a name as it likes, but not a standard one, one slip from its meaning.
-        is_slip = (change.is_telling or change.kind == "symbol") and change.kind != "term"
+        is_slip = (change.is_telling or change.kind in ("symbol", "size")) and change.kind != "term"
         return mend.side == 1 and is_slip and all(rule.fixed for rule in claim.rules)
     if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
         return True
+    if change.kind == "operator" and change.new is change.old.args[0]:  # its index is already in use
+        index, other = change.old.args[1], claim.sides[1 - mend.side]
+        return index.name in other.free and any(index in symbol.args for symbol in other.find("sym"))
+    if change.kind == "factor" and change.old.op == "call":  # it has other arguments everywhere else
+        head = change.old.args[0]
+        return any(c.args[0] is head and len(c.args) > 2 for side in claim.sides for c in side.find("call"))
+    if change.kind == "event":
+        return _is_misnamed(mend, claim)
     return (change.kind == "symbol" and _is_stray(mend, claim, support)) or stands_alone(trial, support)
+
+
+def _was_misread(trial: Trial, support: Support) -> bool:
+    """Whether the left side is a derivative that missed a dependence, or passed before with these shapes."""
+    if trial.outcome.result is Result.CLASH:
+        return support.link.previous is not None
+    return trial.outcome.vanishes and trial.claim.sides[0].op == "derivative"
+
+
+def _is_misnamed(mend: Mend, claim: Claim) -> bool:
+    """Whether the replaced variable has a part of its own, and so is no other name for the new one."""
+    labels = {event.name for side in mend.claim.sides for event in side.find("event")}
+    return mend.change.old.name in labels and mend.side == 1 and not claim.premise
 
 
 def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
@@ -114,9 +141,17 @@ def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
         return old.name == new.name
     if all(map(occurs, claim.sides)):
         return True
+    is_long = sum(term.size for term in mend.claim.terms) > LONG_STEP and len(strangers(mend.claim)) <= 1
+    # Nobody gives one thing two names within a formula.
+    has_own_part = any(map(occurs, mend.claim.terms)) or new in claim.sides[mend.side].walk()
+    if is_long and has_own_part and mend.side == 1:
+        return True
+    beside = [o.right.term for o in support.record.around(link, 0, 2) if o.setting is link.setting]
+    if link.setting.theorem and any(term and occurs(term) and new in term.walk() for term in beside):
+        return True
     # A long identity is not restored by chance.
     if old.args and mend.side == 1 and claim.sides[1].size > LONG_SIDE and len(strangers(claim)) == 1:
-        return not strangers(mend.trial.claim)
+        return not strangers(mend.claim)
     earlier = [
         o for o in support.record.around(link, 200, 0) if o.head is not link.head and not o.setting.theorem
     ]
@@ -140,7 +175,7 @@ def stands_alone(trial: Trial, support: Support) -> bool:
     own = atoms(claim.left) | atoms(claim.right)
     if link.mark == "claim":
         constrained = (atoms(c.left) | atoms(c.right) for c in support.memory.constraints)
-        is_explicit = not any(name.endswith("()") for name in own) and not support.search.can_unfold(claim)
+        is_explicit = not (_has_unknown_function(claim) or support.search.can_unfold(claim))
         return is_explicit and not any(names <= own for names in constrained)
     sizes = {family(name) for name in world.shapes.sizes}
     if not link.setting.formula.display or _may_be_an_equation(claim, link, sizes):
@@ -150,6 +185,15 @@ def stands_alone(trial: Trial, support: Support) -> bool:
     used = {origin.head for origin in claim.origins} | {link.head}
     others = [other for other in support.record.around(link, 60, 8) if other.head not in used]
     return not any(_bears_on(other, own, support.record) for other in others)
+
+
+def _has_unknown_function(claim: Claim) -> bool:
+    """One that is only applied to numbers and indices is a table of constants, such as the count n(1, y)."""
+    whole = Term("list", claim.terms)
+    indices = {binder.args[1] for binder in whole.find("sum", "prod")}
+    return any(
+        not (is_value(part) or part in indices) for call in whole.find("call") for part in call.args[1:]
+    )
 
 
 def _has_odd_event(claim: Claim) -> bool:

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 
 from derive import limits
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Claim, Hints, Trial, atoms
+from derive.deciding.claims import Claim, Hints, Trial, atoms, strangers
 from derive.deciding.compare import Outcome, Result
 from derive.deciding.memory import Constraint, Memory
 from derive.deciding.record import Record
+from derive.deciding.relations import NONZERO
 from derive.deciding.rescuing import Rescuer
 from derive.deciding.search import Search
 from derive.deciding.trials import test
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import cues
 from derive.reading.page import Link
+from derive.reading.rules import is_name
 from derive.terms import tree
 from derive.terms.tree import Term, letter
 from derive.worlds.problem import Purse
@@ -32,6 +34,7 @@ class Support:
     purse: Purse = field(default_factory=Purse)
     claim: Claim = field(init=False)
     rescuer: Rescuer = field(init=False)
+    from_start: list[Trial] = field(default_factory=list)  # failures against the start of the chain
 
     def __post_init__(self) -> None:
         link = self.link
@@ -71,7 +74,7 @@ class Support:
         frame = replace(
             frame,
             conditions=self.record.standing.conditions + self.conditions(),
-            options=self.record.standing.options | frame.options,
+            options=self.record.standing.options | frame.options | self.record.options,
         )
         return Claim(
             left, "=" if sign in DEFINING else sign, right, frame, self.hints(), self.record.seed, self.purse
@@ -137,7 +140,9 @@ class Support:
 
     def allow(self, share: float) -> None:
         """Each kind of attempt has its own share of the work, so that a costly one starves no other."""
-        self.purse.left = share * limits.STEP_WORK
+        self.purse.left = (
+            share * limits.STEP_WORK * (limits.CLAIMED_SHARES if self.link.mark == "claim" else 1)
+        )
 
     def find(self) -> Trial | None:
         search, claim = self.search, self.claim
@@ -153,8 +158,11 @@ class Support:
         return self.rescuer.by_stated(search.nearest(3)) or self.from_head()
 
     def both_ways(self, trial: Trial) -> Trial | None:
-        """After `iff`, the earlier inequality must follow from this one too."""
+        """After `iff`, the earlier inequality must follow from this one too, and no root may be lost."""
         claim = trial.claim
+        if self.link.word == r"\iff" and trial.outcome.note.startswith(NONZERO):
+            self.search.failures[:] = [Trial(claim, Outcome(Result.UNDEFINED, "zero is a solution too"))]
+            return None
         if self.link.word != r"\iff" or claim.premise is None or claim.premise.op != "rel":
             return trial
         left, right = claim.premise.args
@@ -174,7 +182,11 @@ class Support:
             return None
         self.allow(0.1)
         start = replace(self.claim_of(head, right), notes=("from the start of the chain",))
-        return Search(_without(self.memory, link), link, self.search.ahead).explore(start, TRIALS // 2)
+        search = Search(_without(self.memory, link), link, self.search.ahead)
+        found = search.explore(start, TRIALS // 2)
+        if link.previous not in self.record.slipped:
+            self.from_start = [t for t in search.failures if t.outcome.is_firm and not strangers(t.claim)]
+        return found
 
     def other_readings(self) -> Iterator[Claim]:
         link, claim = self.link, self.claim
@@ -194,7 +206,10 @@ class Support:
             t.outcome.result is Result.CLASH for t in self.search.failures
         ):
             yield replace(local, notes=("",), is_guess=True)
-        if "expect" in claim.left.ops | claim.right.ops:
+        if self.search.failures and all(t.outcome.result is Result.CLASH for t in self.search.failures):
+            frame = claim.frame.with_option("row vectors")
+            yield replace(claim, frame=frame, notes=("vectors are rows",), is_guess=True)
+        if any(len(mean.args[0].free) > 1 for side in claim.sides for mean in side.find("expect")):
             yield replace(claim, frame=claim.frame.with_option("all random"), notes=("", ""), is_guess=True)
 
     def premises(self, claim: Claim) -> Iterator[Claim]:
@@ -219,11 +234,18 @@ class Support:
                 and len(chosen) < 3
             ) and (recent or theirs):
                 chosen.append(constraint)
-        for constraint in chosen:
+        for constraint in chosen if self.may_follow(claim) else ():
             yield replace(claim, premise=constraint.premise, source=constraint.origin)
         if not is_order and cues.STATIONARY.search(self.link.setting.near):
             yield from self.stationary(claim)
             yield from self.least_squares(claim)
+
+    def may_follow(self, claim: Claim) -> bool:
+        """An equation for a name is solved from another unless it is introduced as a definition."""
+        link = self.link
+        if link.previous or not is_name(claim.left) or link.word or not link.opens_formula or link.mark:
+            return True
+        return not cues.WHERE.search(link.setting.lead.rpartition("⟧")[2][-25:])
 
     def stationary(self, claim: Claim) -> Iterator[Claim]:
         """An estimate makes the slope of the latest objective vanish."""
@@ -320,7 +342,7 @@ def _is_equation_chain(link: Link | None) -> bool:
 
 def _without(memory: Memory, link: Link) -> Memory:
     """The memory as it was before this link's chain began."""
-    earlier = Memory(memory.lexicon, memory.independent)
+    earlier = Memory(memory.lexicon, memory.independent, memory.binary)
     earlier.definitions = memory.definitions
     for name, entries in memory.entries.items():
         earlier.entries[name] = [

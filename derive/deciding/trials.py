@@ -16,7 +16,9 @@ def test(claim: Claim) -> Trial:
     """Try a claim under each convention that it leaves open. The first failure stands for them all."""
     failed: list[Trial] = []
     for variant in _conventions(claim):
+        allowed = claim.purse.left
         trial = Trial(variant, outcome_of(variant))
+        claim.purse.left = min(claim.purse.left, allowed)  # a grant is for this claim alone
         if trial.outcome.holds and _is_vacuous(trial):
             trial = Trial(variant, Outcome(Result.UNDEFINED, "both sides come to zero, which shows nothing"))
         if trial.outcome.holds:
@@ -30,9 +32,8 @@ def test(claim: Claim) -> Trial:
 def _is_vacuous(trial: Trial) -> bool:
     """Whether the premises have made both sides vanish, though neither was written as zero."""
     claim = trial.claim
-    sets_values = any(not rule.body.free for rule in claim.rules) or any(claim.notes)
-    is_plain_equation = claim.sign == "=" and not claim.premise and all(side.free for side in claim.sides)
-    return trial.outcome.vanishes and sets_values and is_plain_equation
+    is_plain_equation = claim.sign == "=" and all(side.free for side in claim.sides)
+    return trial.outcome.vanishes and is_plain_equation and bool(claim.origins or any(claim.notes))
 
 
 def _conventions(claim: Claim) -> Iterator[Claim]:

@@ -38,7 +38,6 @@ def simplest(trial: Trial) -> Outcome:
             for number in (1, 2, 0, 5):
                 world = world_of(problem, number)
                 world.grain, world.smallest = grain, smallest
-                problem.memo.clear()
                 try:
                     found = instances.prepared(world)
                 except UndefinedError:

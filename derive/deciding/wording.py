@@ -1,7 +1,6 @@
 """Put findings into words, and into the plain data of a report."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from derive.deciding import witness
@@ -11,10 +10,12 @@ from derive.deciding.compare import Result
 from derive.deciding.edits import Change
 from derive.deciding.evidence import Evidence
 from derive.deciding.proof import proves
-from derive.deciding.repairs import Mend
+from derive.deciding.repairs import Mend, changed_parts
 from derive.notation.tokens import Token, spell
 from derive.reading.page import Link, Setting, Side
 from derive.source import Source
+from derive.terms.binding import replace
+from derive.terms.domains import DOMAINS
 from derive.terms.printing import latex, signed
 from derive.terms.tree import Term, stem
 from derive.verdicts import Counterexample, Curve, Edit, Repair, Step, Verdict
@@ -36,6 +37,7 @@ class Finding:
     token: Token | None = None  # where reading stopped
     rebinds: bool = False
     carries_slip: bool = False
+    is_misprint: bool = False  # the step is refuted for its form, and holds as it was meant
     example: Counterexample | None = None
     curve: Curve | None = None
     repair: Repair | None = None
@@ -66,7 +68,7 @@ def refutation(link: Link, found: Evidence) -> Finding:
     result = trial.outcome.result
     reason = trial.outcome.note or FAILURES.get(trial.claim.sign, "the inequality fails")
     if found.remark:
-        reason += f": {found.remark}"
+        reason = found.remark
     if result is Result.DIVERGES:
         reason = f"an integral diverges: {reason}"
     trial.claim.purse.left = math.inf
@@ -104,45 +106,35 @@ def opening(best: Trial | None, excuse: Rescue | None) -> Finding:
 def _repair(link: Link, mend: Mend, unique: bool) -> Repair:
     change = mend.change
     if mend.side == 2:
-        sign = mend.trial.claim.sign
+        sign = mend.claim.sign
         spaced = sign + " " * link.source.text[link.sign.end : link.sign.end + 1].isalpha()
         return Repair(
-            f"holds with `{sign}` here", _edit(link.source, link.sign.start, link.sign.end, spaced), unique
+            f"holds with `{sign}` here", edit_of(link.source, link.sign.start, link.sign.end, spaced), unique
         )
     side = (link.left, link.right)[mend.side]
     write = signed if change.is_summand else latex
     old = write(change.old)
     description = f"holds with `{write(change.new)}` for `{old}`" if change.new else f"holds without `{old}`"
-    edit = _source_edit(link.source, side, mend.trial.claim.sides[mend.side], change)
+    mended = mend.claim.sides[mend.side]
+    if mend.claim.shown and side.term:
+        mended = replace(side.term, mend.original.sides[mend.side], mended)
+    edit = _source_edit(link.source, side, mended, change)
     if edit and edit.old in ("+", "-") and edit.new:
         description = f"holds with `{edit.new}` here"
     return Repair(description, edit, unique and edit is not None)
 
 
-def _changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, str]]:
-    """From the side inwards, each part that holds the change: old, new, its place, its parent's kind."""
-    place, parent = 0, ""
-    while True:
-        yield before, after, place, parent
-        alike = (before.op, before.name, len(before.args)) == (after.op, after.name, len(after.args))
-        differing = [k for k, (a, b) in enumerate(zip(before.args, after.args, strict=False)) if a is not b]
-        if not alike or len(differing) != 1:
-            return
-        place += 1 + sum(arg.size for arg in before.args[: differing[0]])
-        before, after, parent = before.args[differing[0]], after.args[differing[0]], before.op
-
-
 def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Edit | None:
     """The smallest piece of source that holds the change, written anew."""
     assert side.term
-    for old, new, place, parent in reversed(list(_changed_parts(side.term, mended))):
+    for old, new, place, parent in reversed(list(changed_parts(side.term, mended))):
         span = _span(side, old, place, with_sign=parent == "add" or old.op == "neg")
         if span is None:
             continue
         start, end = span
         sign, before = source.text[start], source.text[:start].rstrip()[-1:]
         if change.kind == "sign" and old is change.old and sign in "+-":
-            return _edit(
+            return edit_of(
                 source,
                 start,
                 start + 1,
@@ -151,7 +143,7 @@ def _source_edit(source: Source, side: Side, mended: Term, change: Change) -> Ed
         text = signed(new) if parent == "add" and sign in "+-" else latex(new)
         if new.op in ("add", "neg") and parent in ("mul", "neg", "pow", "transpose") and before not in "({[":
             text = f"({text})"
-        return _edit(source, start, end, f"{{{text}}}" if len(text) > 1 and before in ("^", "_") else text)
+        return edit_of(source, start, end, f"{{{text}}}" if len(text) > 1 and before in ("^", "_") else text)
     return None
 
 
@@ -175,7 +167,7 @@ def _span(side: Side, part: Term, place: int, with_sign: bool) -> tuple[int, int
     return max(holding, key=lambda span: span[1] - span[0], default=None)
 
 
-def _edit(source: Source, start: int, end: int, new: str) -> Edit:
+def edit_of(source: Source, start: int, end: int, new: str) -> Edit:
     return Edit(*source.position(start), *source.position(end), source.text[start:end], new)
 
 
@@ -192,7 +184,7 @@ def _assumes(trial: Trial) -> tuple[str, ...]:
             domain = world.problem.domain(symbol.name)
             if (
                 domain
-                and stem(symbol.name) not in claim.frame.domains
+                and claim.frame.domains.get(stem(symbol.name)) in (None, DOMAINS["real"])
                 and domain.kind in NATURAL
                 and world.problem.is_kinked | (domain.kind == "spd")
             ):

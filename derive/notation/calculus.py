@@ -28,7 +28,7 @@ def operator(p: Parser) -> Term:
     below, above = p.scripts()
     if text in INTEGRALS:
         return _integral(p, INTEGRALS[text], below, above)
-    if p.at_end() and p.peek() not in ("-", "+"):
+    if p.at_end() and p.peek() not in ("-", "+", r"\sum"):
         part = "factor" if text == r"\prod" else "term"
         noun = {r"\prod": "product", r"\sum": "sum"}.get(text, "operator")
         raise MalformedError(f"the {noun} has no {part}", token)
@@ -42,8 +42,10 @@ def operator(p: Parser) -> Term:
 def _series(p: Parser, op: str, below: list[Token], above: list[Token]) -> Term:
     if below:
         ranges, conditions = _ranges(p, below, above)
-        reach = _sum_reach if op == "sum" else _product_reach
-        body = reach(p, {variable.name for variable, _, _ in ranges})
+        names_bound, outer = {variable.name for variable, _, _ in ranges if not variable.args}, p.summing
+        p.summing = outer | names_bound if op == "sum" else outer
+        body = (_sum_reach if op == "sum" else _product_reach)(p, {v.name for v, _, _ in ranges})
+        p.summing = outer
     else:
         body = p.summand()
         indices = [i for s in body.find("sym") for i in s.args if i.op == "sym" and i.name in body.free]
@@ -55,6 +57,15 @@ def _series(p: Parser, op: str, below: list[Token], above: list[Token]) -> Term:
     for limits in reversed(ranges):
         body = p.bounded(Term(op, (body, *limits)))
     return body
+
+
+def sums_again(p: Parser, ahead: int) -> bool:
+    """A sum ends where another starts over the same index."""
+    if not p.summing or p.peek(ahead) != r"\sum" or p.peek(ahead + 1) != "_":
+        return False
+    braced = p.peek(ahead + 2) == "{"
+    is_plain = not braced or p.peek(ahead + 4) in ("=", "}", r"\in")
+    return is_plain and p.peek(ahead + 2 + braced) in p.summing
 
 
 def _product_reach(p: Parser, indices: set[str]) -> Term:
@@ -78,7 +89,7 @@ def _product_reach(p: Parser, indices: set[str]) -> Term:
 def _sum_reach(p: Parser, indices: set[str]) -> Term:
     """So does a sum, or a limit."""
     terms, ends_at = [p.summand()], [p.at]
-    while p.peek() in ("+", "-") and p.peek(1) not in ("", r"\dots"):
+    while p.peek() in ("+", "-") and p.peek(1) not in ("", r"\dots") and not sums_again(p, 1):
         terms.append(p.summand())
         ends_at.append(p.at)
     last = max((at for at, term in enumerate(terms) if term.free & indices), default=0)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from derive.notation import names
 from derive.notation import vocabulary as words
 from derive.notation.brackets import outermost, split_given, texts
+from derive.notation.derivatives import chained
 from derive.notation.names import Name, raised, read_name, word
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
@@ -42,6 +43,8 @@ def named(p: Parser) -> Term:
         return tree.CONSTANT
     if constant := names.constant(p):
         return constant
+    if line := _slice(p):
+        return line
     name, exponents = read_name(p)
     if name.core == r"\Delta" and name.symbol.name == name.core and is_name(p.peek()) and not exponents:
         name, exponents = read_name(p)
@@ -49,8 +52,10 @@ def named(p: Parser) -> Term:
     if _is_call(p, name, exponents):
         return _call(p, name, exponents)
     term = name.symbol
-    if name.core == r"\delta" and len(term.args) == 2 and not name.labels:
-        term = Term("indicator", (rel("=", *term.args),))
+    if name.core == r"\delta" and not name.labels and (pair := _kronecker_indices(p, name, exponents)):
+        return Term("indicator", (rel("=", *pair),))
+    if name.primes and name.below and _primes_an_index(p, name):
+        term = term.with_args((*term.args[:-1], sym(term.args[-1].name + "'" * name.primes)))
     elif name.primes:
         starts_product = is_name(p.peek()) and (tree.is_bold(name.core) or tree.is_capital(name.core))
         if name.primes == 1 and starts_product != p.reading.flipped("prime"):
@@ -58,6 +63,33 @@ def named(p: Parser) -> Term:
         else:
             term = sym(term.name.removesuffix(SUPERSCRIPT) + "'" * name.primes, *term.args)
     return _raised_by_all(p, term, exponents)
+
+
+def _slice(p: Parser) -> Term | None:
+    """The row A_{i,:} or the column A_{:,j}."""
+    found = re.fullmatch(r"_\{(?:(\w),?:|:,?(\w))\}.*", "".join(p.texts[p.at + 1 : p.at + 7]))
+    if not (found and is_name(p.peek()) and tree.is_capital(p.peek())):
+        return None
+    matrix, index = sym(p.next().text), found[1] or found[2]
+    p.next()
+    p.group()
+    at = num(index) if index.isdigit() else sym(index)
+    return transpose(tree.entry(matrix, at)) if found[1] else tree.entry(transpose(matrix), at)
+
+
+def _kronecker_indices(p: Parser, name: Name, exponents: list[list[Token]]) -> list[Term]:
+    """The indices of delta_{ij}, or of delta^i_j."""
+    raised_ones = [names.indices_in(p, exponent) for exponent in exponents]
+    if not all(found and found[0].op == "sym" for found in raised_ones):
+        return []
+    indices = [*name.below, *(index for found in raised_ones for index in found or ())]
+    return indices if len(indices) == 2 and not name.above else []
+
+
+def _primes_an_index(p: Parser, name: Name) -> bool:
+    """On a page that has an index k', `x_k'` is that index with its braces left out."""
+    primed = name.below[-1].name + "'" * name.primes
+    return primed in p.reading.lexicon.primed and not p.reading.flipped("prime of an index")
 
 
 def _raised_by_all(p: Parser, term: Term, exponents: list[list[Token]]) -> Term:
@@ -71,7 +103,9 @@ def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
     opener, lexicon, core = p.peek(), p.reading.lexicon, name.core
     if opener not in ("(", "[") or p.at not in p.pairs or name.symbol.name in lexicon.values:
         return False
-    is_word, is_applied, is_bare = len(word(core)) > 1, core in lexicon.functions, core in p.reading.bare
+    is_word, is_bare = len(word(core)) > 1, core in p.reading.bare
+    is_dressed = name.symbol is not sym(core)
+    is_applied = core in lexicon.functions or (is_dressed and core in lexicon.families)
     if exponents and not is_word and core != r"\chi" and (is_bare or not is_applied):
         return False
     inside, is_round, touches = p.inside(), opener == "(", not p.tokens[p.at].spaced
@@ -91,7 +125,10 @@ def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
         return False
     if _holds_as_a_value(inside, core):  # p_j (1 - p_k): no function is applied to its own name
         return is_round and p.reading.flipped(f"call {core}")
-    is_usual = is_word or name.primes or is_applied or tree.letter(core) in words.FUNCTION_LETTERS
+    is_matrix = tree.is_bold(core) and tree.is_capital(core)
+    is_moment = core == r"\sigma" and bool(name.below or name.labels)
+    is_function_letter = tree.letter(core) in words.FUNCTION_LETTERS and not (is_matrix or is_moment)
+    is_usual = is_word or name.primes or is_applied or is_function_letter
     if is_usual and touches and not is_bare:
         return is_applied or not p.reading.flipped(f"product {core}")
     return is_round and p.reading.flipped(f"call {core}")
@@ -115,6 +152,8 @@ def _call(p: Parser, name: Name, exponents: list[list[Token]]) -> Term:
     head = name.symbol
     if head.name == r"\Gamma" and len(arguments) == 1 and not name.primes and not head.args:
         term = fn("Gamma", *arguments)
+    elif word(head.name) == "prod" and len(arguments) > 1:
+        term = chained(arguments)
     elif head.name in ORDERS and len(arguments) == 1:
         term = Term("order", tuple(arguments), "little" if head.name == "o" else "")
     else:

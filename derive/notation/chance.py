@@ -9,7 +9,7 @@ from derive.notation import vocabulary as words
 from derive.notation.brackets import outermost, split, split_given, texts, unbraced
 from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
-from derive.terms.tree import Term, div, fn, integer, is_capital, letter
+from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -124,7 +124,11 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
     if "(" in texts(below) or "^" in texts(below):
         raise p.unread("this subscript of a probability is not understood")
     asked = p.terms(targets)
-    given = [term for part in (conditions, *parameters) if part for term in p.terms(part)]
+    conditions, *more = split(conditions, ";")
+    listed = [term for part in (*parameters, *more) if part for term in p.terms(part)]
+    if listed and _are_plain(listed) and p.reading.flipped("parameters"):
+        listed = []
+    given = [*(p.terms(conditions) if conditions else ()), *listed]
     asked, given = ([link for t in part for link in _links(t)] for part in (asked, given))
     if any(_is_set(p, term) for term in asked):
         return div(_chance(asked + given), _chance(given)) if given else _chance(asked)
@@ -137,6 +141,17 @@ def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
     name += f"^{{{spell(above)}}}" if above and not is_power else ""
     lists = (Term("list", tuple(map(event, asked))), Term("list", tuple(map(event, given))))
     return names.raised(p, Term("prob", lists, name), above if is_power else [])
+
+
+def _are_plain(parameters: list[Term]) -> bool:
+    """Whether they name no particular value, as an estimate or the theta_0 of a hypothesis does."""
+    names = [parameter.name for parameter in parameters]
+    return all(
+        term.op == "sym"
+        and stem(term.name) == letter(term.name)
+        and (not term.args or names.count(term.name) > 1)
+        for term in parameters
+    )
 
 
 def _is_factor(p: Parser, text: str, above: list[Token]) -> bool:

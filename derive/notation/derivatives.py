@@ -13,6 +13,7 @@ from derive.terms.tree import (
     Term,
     integer,
     letter,
+    mul,
     sym,
 )
 
@@ -113,6 +114,19 @@ def derivative(body: Term, variable: Term, kind: str = "") -> Term:
     return Term("derivative", (body, variable), kind)
 
 
+def chained(factors: list[Term]) -> Term:
+    """A product in which dJ/dy dy/dx is one part, since it sums over y whatever the shapes are."""
+    joined = factors[:1]
+    for factor in factors[1:]:
+        last = joined[-1]
+        links = last.args[1] if last.op == "chain" else last
+        if links.op == factor.op == "derivative" and links.args[1] is factor.args[0]:
+            joined[-1] = Term("chain", (last, factor))
+        else:
+            joined.append(factor)
+    return mul(*joined)
+
+
 def _operand(p: Parser) -> Term:
     """What `d/dx` acts on: the product that follows, up to another derivative."""
     start = p.at
@@ -138,6 +152,9 @@ def _gradient(p: Parser, below: list[Token], above: list[Token]) -> Term:
     point = None
     if below:
         variable = p.term(split(unbraced(below), ",")[0])
+    elif body.op == "call" and "".join(part.name for part in body.args[1:]) in ("xy", "xyz") and not above:
+        slopes = Term("column", tuple(derivative(body, coordinate) for coordinate in body.args[1:]))
+        return Term("transpose", (slopes,)) if turned else slopes
     elif body.op == "call" and len(body.args) > 1:
         variable = body.args[1]
         if variable.op != "sym" or variable.args:

@@ -1,6 +1,7 @@
 """What a whole page reveals about its letters, gathered before any formula is parsed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -19,6 +20,10 @@ TRANSPOSE_MARKS = ("T", r"\top", r"\mathrm{T}")
 @dataclass
 class Lexicon:
     functions: set[str] = field(default_factory=set)  # letters that are applied to arguments
+    families: set[str] = field(default_factory=set)  # letters that are so with a script, as in M_x(t)
+    primed: set[str] = field(default_factory=set)  # indices that are written with a prime, as in x_{k'}
+    # For each letter, the brackets that open its superscripts.
+    brackets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     values: set[str] = field(default_factory=set)  # letters declared to be no function or constant
     indices: set[str] = field(default_factory=lambda: set(words.INDEX_LETTERS))
     counters: set[str] = field(default_factory=set)  # the indices that some sum runs over
@@ -41,8 +46,14 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
             elif text in (")", "]") and (entry := ENTRY.match("".join(ahead))):
                 lexicon.indices.update(entry[1].replace(",", ""))
             elif is_name(text):
+                if ahead[:2] == ["^", "{"] and ahead[4:6] in ([")", "}"], ["]", "}"]):
+                    lexicon.brackets[text].add(ahead[2])
                 if _is_applied(ahead):
                     lexicon.functions.add(text)
+                elif ahead[0] in ("_", "^") and _is_applied_with_scripts(texts, at, pairs):
+                    lexicon.families.add(text)
+                elif ahead[:2] == ["'", "}"] and texts[at - 2 : at] == ["_", "{"]:
+                    lexicon.primed.add(text + "'")
                 if text in CONSTANTS and _is_variable(texts[at - 2 : at], text, ahead):
                     lexicon.variables.add(text)
     lexicon.indices |= lexicon.counters | lexicon.sizes
@@ -76,6 +87,15 @@ def _is_applied(ahead: list[str]) -> bool:
     """f(x), f(x, y) and f'(...): nobody writes a product so."""
     single = ahead[0] == "(" and is_name(ahead[1]) and ahead[2] in (")", ",", ";", r"\mid")
     return single or ahead[:2] == ["'", "("]
+
+
+def _is_applied_with_scripts(texts: list[str], at: int, pairs: dict[int, int]) -> bool:
+    at += 1
+    while texts[at] in ("_", "^"):
+        if texts[at] == "^" and texts[at + 1 : at + 3] not in (["{", "("], ["{", "["]):
+            return False
+        at = pairs.get(at, at) + 2  # `texts` starts one place before the tokens
+    return texts[at] == "(" and _is_applied(texts[at : at + 3])
 
 
 def _is_variable(behind: list[str], text: str, ahead: list[str]) -> bool:

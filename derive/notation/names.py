@@ -142,6 +142,8 @@ def _superscript(p: Parser, name: Name, script: list[Token]) -> bool:
     shape = "".join("i" if _is_index(p, t) and not t.isdigit() else t for t in texts(inner))
     if inner is not script and re.fullmatch(r"(\d+|\w'?|i[+-]\d|i,i|\\\w+)", shape) and name.core != "e":
         name.above += p.terms(inner)
+        if parts[0] == "[" and len(name.above) == 1 and p.reading.lexicon.brackets[name.core] >= {"(", "["}:
+            name.labels.append("[]")  # e^{[j]} is another symbol than e^{(j)}
         return True
     return False
 

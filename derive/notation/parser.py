@@ -58,7 +58,8 @@ class Parser(Cursor):
         self.reading, self.progress, self.depth = reading, progress, depth
         self.bar = ""  # the bar that would close the absolute value or norm being read
         self.integrals = 0  # integrals that still wait for their differential
-        self.products: dict[tuple[int, str, int], tuple[Term, int]] = {}
+        self.summing: frozenset[str] = frozenset()  # the indices of the sums whose terms are being read
+        self.products: dict[tuple[int, str, int, frozenset[str]], tuple[Term, int]] = {}
 
     def term(self, tokens: list[Token]) -> Term:
         if not tokens:
@@ -170,11 +171,13 @@ class Parser(Cursor):
             return True
         if text == r"\dots":
             return self.peek(1) in SIGNS
+        if calculus.sums_again(self, 0):
+            return True
         return text == self.bar or (self.bar == "|" and text == CLOSE_BAR)
 
     def product(self, stops: Callable[[], bool] | None = None) -> Term:
         """Factors up to the next sign, or to where `stops` says that an unbracketed argument ends."""
-        key = (self.at, self.bar, self.integrals)
+        key = (self.at, self.bar, self.integrals, self.summing)
         if stops is None and key in self.products:
             term, self.at = self.products[key]
             return term
@@ -182,7 +185,7 @@ class Parser(Cursor):
         factors = [self.factor()]
         while not self.at_end() and not (stops and stops()):
             self.extend(factors)
-        term = self.mark(mul(*ellipses.fill(factors, "prod")), start)
+        term = self.mark(derivatives.chained(ellipses.fill(factors, "prod")), start)
         if stops is None:
             self.products[key] = (term, self.at)
         return term

@@ -95,6 +95,11 @@ SPELLINGS = _GREEK_LETTERS | _aliases(
         r"\mathbb{R}": r"\R \Reals \reals \RR ℝ",
         r"\mathbb{E}": r"\E",
         "_": r"\_",
+        # Customary abbreviations, for pages that use them without showing the definition.
+        r"\nonumber": r"\non \nn \nonum",
+        r"\mathbb": r"\bb \mbb",
+        r"\mathcal": r"\mc \mcal",
+        r"\mathbf": r"\bs \mb \mbf \bsym \vect \mat",
     }
 )
 

@@ -14,7 +14,7 @@ class Noun(NamedTuple):
     pattern: re.Pattern[str]
     rank: int | None = None
     domain: str = ""
-    role: str = ""  # random, constant or function
+    role: str = ""  # random, constant, function or row
 
 
 NOUNS = (
@@ -26,6 +26,7 @@ NOUNS = (
     Noun(cue(r"one-hot"), None, "one-hot"),
     Noun(cue(r"unit(-length|-norm)? vector"), 1, "normalised"),
     Noun(cue(r"matri(x|ces)"), 2),
+    Noun(cue(r"row vectors?"), 1, role="row"),
     Noun(cue(r"vectors?\b"), 1),
     Noun(cue(r"scalars?\b|real numbers?"), 0),
     Noun(cue(r"probabilit(y|ies)$"), None, "unit"),
@@ -68,6 +69,7 @@ MOMENT = re.compile(
 CONCLUDES = cue(
     r"thus|hence|therefore|so\b|gives?\b|yields?|obtain|get\b|becomes?|follows|implies|finally|leads? to"
     r"|simplif|rearrang|substitut|plug|we have|we find|arrive|reduces?|results? in|rewrit"
+    r"|can (also )?(write|express)|in (matrix|vector) (form|notation)|equivalently|compactly"
     r"|can be (\w+ )?(written|developed|expressed)|, such that|(with|using|since) ⟦[^.]*⟧, *$"
 )
 APPROXIMATES = cue(
@@ -86,6 +88,8 @@ NONZERO = cue(r"non-?zero|not zero|unless|distinct|non-?trivial|non-?degenerate|
 LEAST_SQUARES = cue(r"least[- ]squares|OLS\b|maximum[- ]likelihood estimate of the mean")
 PROVIDES = re.compile(r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b[^⟧]*$|⟧ and $")
 CASE = re.compile(r"(?i)\b(?:if|when) ⟦(\d+)⟧")
+DENSITY = cue(r"density|pdf|mass function")
+IMPLIED_SUMS = cue(r"einstein|summation convention|sum\w* over repeated")
 MATRICES = cue("matrices")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(

@@ -34,12 +34,15 @@ def isolated(side: Term, other: Term) -> Iterator[tuple[Term, Term]]:
             yield from isolated(part, tree.div(other, tree.mul(*args[:at], *args[at + 1 :])))
     elif op == "div" and integer(other) != 0:
         yield from isolated(args[0], tree.mul(other, args[1]))
-    elif op == "pow" and (times := integer(args[1])) in (2, -1) and letter(args[0].name or "x") not in "PRH":
-        yield from isolated(args[0], fn("sqrt", other) if times == 2 else tree.power(other, tree.neg(ONE)))
+    elif op == "pow" and integer(args[1]) == -1:
+        yield from isolated(args[0], tree.power(other, tree.neg(ONE)))
+    elif op == "pow" and integer(args[1]) == 2 and letter(args[0].name or args[0].op) in SCALES:
+        yield from isolated(args[0], fn("sqrt", other))
     elif op == "fn" and side.name in INVERSES:
         yield from isolated(args[0], fn(INVERSES[side.name], other))
 
 
+SCALES = frozenset(r"\sigma \tau \lambda \ell s r".split())  # whose squares give the positive root
 INVERSES = {"log": "exp", "ln": "exp", "exp": "log"}
 
 

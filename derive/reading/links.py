@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from derive.notation import vocabulary as words
-from derive.notation.chains import Chain, split_chains
+from derive.notation.chains import IMPLICATIONS, Chain, split_chains
 from derive.notation.cursor import Reading
 from derive.notation.lexicon import Lexicon
 from derive.notation.tidy import is_name
@@ -34,6 +34,8 @@ def link_up(page: Page) -> None:
                 cut_short = chain.cut_short and right is sides[-1]
                 previous = Link(len(page.links), left, sign, right, setting, chain.link, previous, cut_short)
                 previous.opens_formula = not page.links or page.links[-1].setting is not setting
+                if chain.link in IMPLICATIONS and not (previous.opens_formula or previous.previous):
+                    page.links[-1].has_consequence = True
                 page.links.append(previous)
             if chain is chains[0] and (term := sides[0].term):
                 setting.alone = None if chain.signs else term

@@ -82,6 +82,7 @@ class Link:
     previous: "Link | None" = None  # in the same chain
     cut_short: bool = False
     opens_formula: bool = False  # it is the first relation of its formula, which the prose leads up to
+    has_consequence: bool = False  # it stands alone before `implies` or `iff`
     case: "Link | None" = None  # the condition, such as "if t = 1", that its chain holds under
     mark: str = ""  # given, claim or skip, by annotation
 

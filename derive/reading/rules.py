@@ -20,6 +20,7 @@ from derive.terms.tree import (
     Term,
     family,
     fn,
+    is_bold,
     stem,
     sym,
 )
@@ -67,16 +68,21 @@ class Rule:
         """Whether it says how a variable is distributed, which matters only within an expectation."""
         return bool(self.law) or any(name.endswith(("#noise", "#gauss", "#raw")) for name in self.body.free)
 
+    @cached_property
+    def needs(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The families and the operators that a term must have, if the rule is to change it."""
+        pattern = self.pattern
+        if pattern.op in ("sym", "call") or self.law:
+            return frozenset({key(pattern)}), frozenset()
+        if pattern.op == "prob":
+            return frozenset(), frozenset({"prob"})
+        return frozenset(map(family, pattern.free - self.indices)), pattern.ops
+
     def apply(
         self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()
     ) -> Term:
-        pattern = self.pattern
-        if pattern.op in ("sym", "call") or self.law:
-            if key(pattern) not in term.kin:
-                return term
-        elif pattern.op not in term.ops:
-            return term
-        return self._rewritten(term, bound, varied)
+        families, ops = self.needs
+        return self._rewritten(term, bound, varied) if families <= term.kin and ops <= term.ops else term
 
     @lru_cache(maxsize=1 << 16)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
     def _rewritten(self, term: Term, bound: frozenset[str], varied: frozenset[str]) -> Term:
@@ -149,6 +155,7 @@ def _is_parameter(term: Term, body: Term) -> bool:
 def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings) -> Term | None:
     body = rule.body
     values: Bindings = {}
+    variables: dict[str, str] = {}
     for parameter, argument in pairs:
         attempt = dict(found)
         if match(parameter, argument, rule.indices, attempt) or parameter.op == argument.op == "set":
@@ -159,11 +166,34 @@ def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings)
             parameter, argument = parameter.args[0], argument.args[0] if is_square else fn("sqrt", argument)
         if not rule.general or not _is_parameter(parameter, rule.body):
             return None
+        if _is_named_only(parameter, rule.body):
+            if argument.op != "sym" or argument.args or not tree.is_capital(argument.name):
+                return None
+            variables[parameter.name] = argument.name
         if parameter.args:
             hole = sym(f"u#{len(values)}")
             body, parameter = replace(body, parameter, hole), hole
         values[parameter.name] = argument
-    return substitute(body, found | values)
+    return substitute(_relabelled(body, variables) if variables else body, found | values)
+
+
+def _is_named_only(parameter: Term, body: Term) -> bool:
+    """Whether a random variable enters through names: the X of H(X) through p(x), or through f_X."""
+    name = parameter.name
+    is_label = any(f"_{{{name}}}" in other for other in body.free)
+    has_events = any(event.name == name.lower() for event in body.find("event"))
+    return tree.is_capital(name) and len(name) == 1 and (is_label or (has_events and name not in body.free))
+
+
+def _relabelled(term: Term, variables: dict[str, str]) -> Term:
+    """The term about other random variables. Their values are named as they are, in lower case."""
+    name = term.name
+    for old, new in variables.items():
+        if term.op in ("sym", "event") and term.name == old.lower():
+            name = new.lower()
+        elif term.op == "sym" and f"{{{old}}}" in term.name and not is_bold(term.name):
+            name = term.name.replace(f"{{{old}}}", f"{{{new}}}")
+    return Term(term.op, tuple(_relabelled(part, variables) for part in term.args), name)
 
 
 def _call(rule: Rule, term: Term) -> Term | None:
@@ -176,11 +206,10 @@ def _call(rule: Rule, term: Term) -> Term | None:
         return None
     if len(parameters) != len(arguments):
         shorter, longer = sorted((parameters, arguments), key=len)
-        return (
-            rule.body
-            if rule.loose and set(shorter) <= set(longer) and term.name == rule.pattern.name
-            else None
-        )
+        # J(w) and J(w, b) are one quantity, but H(X) and H(X, Y) are two.
+        of_variables = all(len(part.name) == 1 and part.name.isupper() for part in longer)
+        is_shortened = set(shorter) <= set(longer) and term.name == rule.pattern.name and not of_variables
+        return rule.body if rule.loose and is_shortened else None
     primes = len(term.name) - len(rule.pattern.name)
     if primes == 0:
         return _with_arguments(rule, list(zip(parameters, arguments, strict=True)), found)
@@ -200,7 +229,7 @@ def _is_parameter_event(event: Term, body: Term) -> bool:
     value = event.args[0]
     named = value.op == "sym" and not value.args and family(value.name) in body.kin and value.name[0] == "\\"
     return (
-        event.name == "m"
+        (event.name == "m" and not value.args)
         or named
         or (value.op == "pow" and _is_parameter_event(Term("event", value.args), body))
     )
@@ -214,7 +243,9 @@ def _pair_events(
     for pattern in patterns:
         for event in events:
             attempt = dict(found)
-            alike = pattern.op == event.op and len(pattern.args) == len(event.args)
+            # What is said of p(y | x) is said of each sample.
+            is_sample = rule.loose and len(pattern.args) == 1 and event.args[0].name.endswith(SUPERSCRIPT)
+            alike = pattern.op == event.op and len(pattern.args) == len(event.args) - is_sample
             named = pattern.name == event.name or (not event.name and len(patterns) == 1)
             indices = zip(pattern.args[1:], event.args[1:], strict=False)
             if alike and named and all(match(p, e, rule.indices, attempt) for p, e in indices):
@@ -297,6 +328,7 @@ def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
     )
     found = [symbol for symbol in body.find("sym") if symbol.name == variable.name]
     others = [name for name in body.free if tree.is_capital(name) and name != variable.name]
+    others += [name for name in body.free if name.endswith(("#gauss", "#noise", "#raw")) and not rule.splits]
     if (
         len(found) != 1
         or others
@@ -343,5 +375,5 @@ def standard_rules(call: Term) -> Iterator[Rule]:
             standard.read(law.density),
             None,
             f"{head.name} is the usual density",
-            fixed="Normal" in law.names,
+            fixed=True,
         )

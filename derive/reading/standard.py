@@ -52,7 +52,7 @@ FUNCTIONS = (
     Function(r"\Phi", "u", r"\frac{1 + \erf(u / \sqrt{2})}{2}"),
     Function(r"\phi \varphi", "u", r"\frac{e^{-u^2 / 2}}{\sqrt{2 \pi}}"),
     Function(r"\psi", "u", r"\operatorname{digamma}(u)"),
-    Function("Corr corr", "a b", r"\frac{\Cov(a, b)}{\sqrt{\Var(a) \Var(b)}}"),
+    Function("Corr corr", "a b", r"\frac{\Cov(a, b)}{\sqrt{\Var(a) \Var(b)}}", fixed=True),
     Function("SD sd Std std", "u", r"\sqrt{\Var(u)}"),
 )
 REAL_LINE, HALF_LINE = r"-\infty -- \infty", r"0 -- \infty"

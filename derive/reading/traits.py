@@ -19,6 +19,7 @@ BEFORE = re.compile(r"(?:⟦(\d+)⟧[- ]?(?:dimensional )?)?((?:[A-Za-z-]+,? ){1
 AFTER = re.compile(
     r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})"
 )
+WITHIN = re.compile(r" ?(?:is|are|lies?|lives?) in ⟦(\d+)⟧")
 NUMBER_SETS = {"N": "size", "Z": "count"}
 
 
@@ -104,11 +105,22 @@ class Traits:
                     domains[key] = _narrowed(domains.get(key), trait.domain, trait.strength)
                 if trait.role and stem(own.name) == stem(name):
                     roles[stem(name)] = trait.role
-        random, constant = (
-            frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant")
+        random, constant, rows = (
+            frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant", "row")
         )
         options = frozenset(["matrices"] if cues.MATRICES.search(setting.sentence) else [])
-        return Frame(shapes, domains, random, constant, options=options)
+        return Frame(shapes, domains, random, constant, rows, options=options)
+
+    def stated_size(self, term: Term, setting: Setting) -> tuple[Term, ...]:
+        """The size that the page has just given a symbol, or its transpose."""
+        if term.op == "transpose":
+            return self.stated_size(term.args[0], setting)[::-1]
+        for trait in reversed(self._in_force(term.name, setting)) if term.op == "sym" else ():
+            there = trait.setting
+            is_near = there.section == setting.section and setting.paragraph - there.paragraph <= 3
+            if trait.symbol is term and trait.dimensions is not None:
+                return tuple(filter(None, trait.dimensions)) if is_near or trait.strength == 2 else ()
+        return ()
 
     def _nearby(self, use: Setting, setting: Setting, capital: bool) -> bool:
         reach = 200 if capital else 40
@@ -116,11 +128,11 @@ class Traits:
         return same and abs(use.number - setting.number) <= reach
 
     def mentions(self, name: str, setting: Setting) -> str:
-        """What this section has said of a symbol so far: the words beside it, up to the next formula."""
+        """What this section or the last has said of a symbol: the words beside it, up to the next formula."""
         found = self.sentences.get(_key(name), ())
-        return " | ".join(
-            _clause(s) for s in found if s.section == setting.section and s.paragraph <= setting.paragraph
-        )
+        found = [s for s in found if s.paragraph <= setting.paragraph]
+        latest = [s for s in found if s.section == found[-1].section and setting.section - s.section <= 1]
+        return " | ".join(map(_clause, latest))
 
 
 def _clause(setting: Setting) -> str:
@@ -200,8 +212,9 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
     left, right, sign, setting = link.left.term, link.right.term, link.sign.text, link.setting
     if sign == r"\in" and (subject := link.head.term if link.previous else left):
         dimensions, domain = _membership(spell(link.right.tokens), right)
+        is_row = re.search(r"\^\{1\\times", spell(link.right.tokens)) and dimensions
         for symbol in symbols_of(subject) if subject.op != "call" or not dimensions else ():
-            yield Trait(symbol, setting, dimensions, domain, strength=strength)
+            yield Trait(symbol, setting, dimensions, domain, "row" if is_row else "", strength)
     if left is None or right is None:
         return
     is_stated = strength == 2 or not setting.formula.display or link.word
@@ -300,6 +313,11 @@ def stated_moments(setting: Setting, page: Page) -> Iterator[tuple[Term, Term | 
 def _described(setting: Setting, page: Page) -> Iterator[Trait]:
     if setting.formula.display or not setting.subjects:
         return
+    if within := WITHIN.match(setting.tail):
+        there = page.settings[int(within[1])]
+        yield from (
+            Trait(s, setting, *_membership(spell(there.tokens), there.alone)) for s in setting.subjects
+        )
     for found, outwards in ((BEFORE.search(setting.lead[-90:]), -1), (AFTER.match(setting.tail), 1)):
         if not found:
             continue

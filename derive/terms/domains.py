@@ -28,6 +28,7 @@ DOMAINS = {
     "simplex": Domain("simplex", 0, 1),
     "centred": Domain("centred"),
     "one-hot": Domain("one-hot"),
+    "basis": Domain("basis"),
     "normalised": Domain("normalised"),
     "symmetric": Domain("symmetric"),
     "spd": Domain("spd"),
@@ -36,6 +37,7 @@ DOMAINS = {
     "idempotent": Domain("idempotent"),
     "zero-mean": Domain("zero-mean"),
 }
+PLAIN_DOMAINS = frozenset({"real", "positive", "nonnegative", "negative", "unit", "interval"})
 SQUARE = frozenset({"symmetric", "spd", "diagonal", "idempotent"})
 Dimensions = tuple[Term | None, ...]  # None is a size that has no name
 
@@ -50,6 +52,7 @@ class Frame:
     domains: Mapping[str, Domain] = field(default_factory=dict)  # by stem
     random: frozenset[str] = frozenset()  # stems
     constant: frozenset[str] = frozenset()
+    rows: frozenset[str] = frozenset()  # vectors that lie, where all others stand
     conditions: tuple[Term, ...] = ()  # relations that every instance must satisfy
     options: frozenset[str] = frozenset()  # conventions, such as "numerator layout" or "independent"
 

@@ -50,7 +50,7 @@ def latex(term: Term) -> str:
             return _sum(summands)
         case Term("neg", (inner,)):
             return "-" + _wrapped(inner, inner.op in ("add", "neg"))
-        case Term("mul", factors):
+        case Term("mul" | "chain", factors):
             return _product(factors)
         case Term("dot", (left, right)):
             return rf"{_factor(left)} \cdot {_factor(right)}"
@@ -204,7 +204,7 @@ def _product(factors: tuple[Term, ...]) -> str:
 
 
 def _factor(term: Term) -> str:
-    return _wrapped(term, term.op in ("add", "neg", "mul", "dot") or term.op in OPEN_ENDED)
+    return _wrapped(term, term.op in ("add", "neg", "mul", "dot", "chain") or term.op in OPEN_ENDED)
 
 
 def _base(term: Term) -> str:

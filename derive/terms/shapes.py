@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from derive.terms.axes import UNIT, Axes, Shape
-from derive.terms.domains import SQUARE, Frame
+from derive.terms.domains import DOMAINS, SQUARE, Frame
 from derive.terms.tree import (
     BINDERS,
     BLANK,
@@ -141,18 +141,28 @@ class Shapes(Axes):
             rank = self.ranks.get((name, arity), 0)
             key, order = array_key(name, arity + rank), arity + rank
             member = symbol.args if rank == 2 or name.endswith(SUPERSCRIPT) else ()
-            member = tuple(index for index in member if index.op == "num")
+            domain = self.frame.domains.get(stem(name).removesuffix(SUPERSCRIPT))
+            member = (
+                symbol.args
+                if self._is_basis(symbol)
+                else tuple(index for index in member if index.op == "num")
+            )
             axes = [self.axis((key, order, at, *member)) for at in range(arity, order)]
             for axis, length in zip(axes, self.frame.shapes.get((name, arity), ()), strict=False):
                 if length and integer(length) != 1:
                     self.join(axis, self.named(length, declared=True), firmly=False)
             if "columns" in self.frame.options and rank == 2 and not arity:
                 axes.reverse()
-            domain = self.frame.domains.get(stem(name))
             if rank == 2 and domain and domain.kind in SQUARE:
                 self.join(axes[0], axes[1], firmly=False)
             self.layouts[symbol] = (key, tuple(axes))
         return self.layouts[symbol]
+
+    def _is_basis(self, symbol: Term) -> bool:
+        return self.frame.domains.get(stem(symbol.name).removesuffix(SUPERSCRIPT)) is DOMAINS["basis"]
+
+    def is_row(self, vector: Term) -> bool:
+        return stem(vector.name) in self.frame.rows or "row vectors" in self.frame.options
 
     def _index(self, index: Term, axis: int) -> None:
         if index.op == "sym" and not index.args and index.name not in self.sizes.keys() - self.scope.keys():
@@ -179,10 +189,15 @@ class Shapes(Axes):
         if op == "sym":
             key, axes = self.layout(term)
             for at, index in enumerate(args):
-                self._index(index, self.axis((key, len(args) + len(axes), at)))
-            return None if not axes else (axes[0], UNIT) if len(axes) == 1 else (axes[0], axes[1])
+                own = axes and self._is_basis(term)  # e_i is as long as i has values
+                self._index(index, axes[0] if own else self.axis((key, len(args) + len(axes), at)))
+            if len(axes) == 1:
+                return (UNIT, axes[0]) if self.is_row(term) else (axes[0], UNIT)
+            return (axes[0], axes[1]) if axes else None
         if op == "mul":
             return self._product(args)
+        if op == "chain":
+            return self._chain(term)
         if op in BINDERS:
             return self._bound(term)
         if op == "fn":
@@ -429,7 +444,8 @@ class Shapes(Axes):
     def _entry(self, term: Term, shape: Shape) -> Shape:
         array, *indices = term.args
         if not shape:
-            self.press(array, min(len(indices), 2), firmly=True)
+            is_matrix = len(indices) > 1 or (array.op == "sym" and is_capital(array.name))
+            self.press(array, 1 + is_matrix, firmly=True)
             return None
         axes = [axis for axis in shape if axis != UNIT]
         for index, axis in zip(indices, axes, strict=False):
@@ -445,6 +461,22 @@ class Shapes(Axes):
             return variable
         pair = (max(variable), max(body))
         return (pair[1], pair[0]) if "numerator layout" in self.frame.options else pair
+
+    def is_contracted(self, chain: Term) -> bool:
+        """Whether dJ/dy dy/dx is the gradient of a number, through an array. Any other is a plain product."""
+        outer, inner = chain.args
+        while outer.op == "chain":
+            outer = outer.args[0]
+        are_slopes = outer.op == inner.op == "derivative"
+        return are_slopes and not self.of(outer.args[0]) and bool(self.of(inner.args[0]))
+
+    def _chain(self, term: Term) -> Shape:
+        outer, inner = term.args
+        if not self.is_contracted(term):
+            return self._product(term.args)
+        slope, through = self.of(outer), self.of(inner.args[0])
+        self.same(slope and through and (slope[::-1] if slope[0] == UNIT != through[0] else slope), through)
+        return self._derivative(inner, None, self.of(inner.args[1]))
 
     def is_elementwise(self, call: Term) -> bool:
         return len(call.args) == 2 and "elementwise" in self.frame.options

@@ -11,6 +11,7 @@
     expect      (body, *conditions)                    under    (body, variable, density)
     derivative  (body, variable)                       nudged   (value, variable): see `reading.rules`
     at          (body, variable, value)                order    big O
+    chain       (dJ/dy, dy/dx), summed over y
 
 Binders are (body, variable, low, high): sum, prod, integral, each (an ellipsis in a list), table (a
 vector by its entries), max, min, argmax, argmin and limit.
@@ -63,10 +64,11 @@ class Term:
         return f"{self.op}({', '.join([*filter(None, [self.name]), *map(repr, self.args)])})"
 
     def with_args(self, args: Iterable[Term]) -> Term:
-        return Term(self.op, tuple(args), self.name)
+        new = tuple(args)
+        return self if new == self.args else Term(self.op, new, self.name)
 
     def map(self, change: Callable[[Term], Term]) -> Term:
-        return Term(self.op, tuple([change(arg) for arg in self.args]), self.name) if self.args else self
+        return self.with_args([change(arg) for arg in self.args])
 
     def walk(self) -> Iterator[Term]:
         """This term and every term within it, in reading order."""

@@ -6,7 +6,7 @@ from flint import arb, ctx
 
 from derive.terms.tree import Term, family
 from derive.worlds import values
-from derive.worlds.values import ZERO, Ball, BeyondError, DivergenceError, UndefinedError, Value
+from derive.worlds.values import ZERO, Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
 from derive.worlds.world import World
 
 STEP_SHARE = 0.15  # of the precision's bits: at the usual 320, a central difference is good to 28 digits
@@ -14,24 +14,41 @@ PROBES = 24  # points at which two objectives must rank alike to have the same m
 SERIES_TERMS = 400
 
 
-def derivative(term: Term, world: World) -> Value:
+def chain(term: Term, world: World) -> Value:
+    """dJ/dy dy/dx is the gradient in x of the inner product of y with dJ/dy, which is held fixed."""
+    outer, inner = term.args
+    slope = world.value(outer)
+    if not world.shapes.is_contracted(term):
+        return values.product([slope, world.value(inner)])
+    return derivative(inner, world, values.entries(slope))
+
+
+def _weighted(value: Value, weights: list[Ball]) -> Ball:
+    if len(values.entries(value)) != len(weights):
+        raise ClashError("the shapes do not fit together")
+    return sum(map(arb.__mul__, values.entries(value), weights), ZERO)
+
+
+def derivative(term: Term, world: World, weights: list[Ball] | None = None) -> Value:
     body, variable = term.args
     cells, rows, columns = world.cells(variable)
-    before = world.shifts, world.varying
-    world.varying |= {family(variable.name)}
+    before = world.shifts
     world.inexact = True
     width = arb(2) ** -round(STEP_SHARE * ctx.prec)
     slopes = []
     try:
-        for cell in cells:
-            ends = []
-            for step in (width, -width):
-                world.shifts = {**before[0], cell: before[0].get(cell, ZERO) + step}
-                ends.append(world.value(body))
-            slopes.append(values.minus(*ends) / (2 * width))
-            world.spend(1)
+        with world.scope(frozenset((family(variable.name),))) as forget:
+            for cell in cells:
+                ends = []
+                for step in (width, -width):
+                    world.shifts = {**before, cell: before.get(cell, ZERO) + step}
+                    forget()
+                    ends.append(world.value(body))
+                slope = values.minus(*ends) / (2 * width)
+                slopes.append(_weighted(slope, weights) if weights else slope)
+                world.spend(1)
     finally:
-        world.shifts, world.varying = before
+        world.shifts = before
     if len(slopes) == 1:
         return slopes[0]
     by_numerator = "numerator layout" in world.frame.options
@@ -138,7 +155,7 @@ def extreme(term: Term, world: World) -> Value:
                 assign(_probe(variable, probe, world))
             try:
                 height = world.value(body)
-            except (BeyondError, DivergenceError):
+            except (BeyondError, ClashError, DivergenceError):
                 raise
             except UndefinedError:
                 continue

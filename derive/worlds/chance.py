@@ -42,19 +42,19 @@ def expectation(term: Term, world: World) -> Value:
     total, mass = ZERO, ZERO
     branches: list[tuple[Ball, dict[Hashable, int]]] = [(ONE, {})]
     try:
-        while branches:
-            weight, world.outcomes = branches.pop()
-            world.spend(1)
-            try:
-                gaps = (
-                    values.minus(world.value(c), value) for c, value in zip(conditions, seen, strict=True)
-                )
-                if all(values.largest(gap) < 1e-40 for gap in gaps):
-                    total, mass = values.plus(total, world.value(body) * weight), mass + weight
-            except UndrawnError as new:
-                branches += [
-                    (weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)
-                ]
+        with world.scope(world.problem.random_kin, by_chance=True) as forget:
+            while branches:
+                weight, world.outcomes = branches.pop()
+                world.spend(1)
+                forget()
+                try:
+                    gaps = (values.minus(world.value(c), v) for c, v in zip(conditions, seen, strict=True))
+                    if all(values.largest(gap) < 1e-40 for gap in gaps):
+                        total, mass = values.plus(total, world.value(body) * weight), mass + weight
+                except UndrawnError as new:
+                    branches += [
+                        (weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)
+                    ]
     finally:
         world.outcomes = before
     return total / mass
@@ -221,36 +221,40 @@ def _hubs(problem: Problem) -> list[str]:
 
 
 def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
-    world.spend(4 * len(outcomes))
-    weights = world.problem.remember((world.number, name), lambda: world.weights(name, COMPONENTS))
-    shares = [_shares(name, outcome, world, context) for outcome in outcomes]
-    return sum((values.product([w, *(share[c] for share in shares)]) for c, w in enumerate(weights)), ZERO)
+    world.spend(2 * len(outcomes))
+    weights = world.remember(("weights", name), lambda: world.weights(name, COMPONENTS))
+    for outcome in outcomes:
+        weights = list(map(arb.__mul__, weights, _shares(name, outcome, world, context)))
+    return sum(weights, ZERO)
 
 
 def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> list[Ball]:
     """The probability of one outcome in each component."""
     point = values.entries(outcome.value)
     index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
-    law = (world.number, name, outcome.label, index, _midpoints(context))
+    law = (name, outcome.label, index, _midpoints(context))
 
     def weights(place: list[Ball]) -> list[Ball]:
+        world.spend(2 * COMPONENTS)
         inputs = [*(3 * x for x in place), *context]
         return [world.smooth(inputs, name, outcome.label, index, c).exp() for c in range(COMPONENTS)]
 
-    def normaliser() -> tuple[list[list[Ball]], list[Ball]]:
+    def tabled() -> tuple[dict[Hashable, list[Ball]], list[Ball]]:
         if len(point) == 1:
             support = [[x] for x in _values_of(outcome.label, world)]
         else:
             support = [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
-        rows = list(map(weights, support))
-        return support, [sum((row[c] for row in rows), ZERO) for c in range(COMPONENTS)]
+        if not support:
+            raise UndefinedError("a variable has no values in this world")
+        rows = {_midpoints(place): weights(place) for place in support}
+        totals = [sum(column, ZERO) for column in zip(*rows.values(), strict=True)]
+        return {place: list(map(arb.__truediv__, row, totals)) for place, row in rows.items()}, totals
 
-    def shares() -> list[Ball]:
-        support, totals = world.problem.remember((law, len(point)), normaliser)
-        pairs = zip(weights(point), totals, strict=True)
-        return [own / (total if point in support else total + own) for own, total in pairs]
-
-    return world.problem.remember((law, _midpoints(point)), shares)  # type: ignore[no-any-return]
+    table, totals = world.remember((law, len(point)), tabled)
+    place = _midpoints(point)
+    if place not in table:  # a value outside the support, as a free symbol has
+        table[place] = [own / (total + own) for own, total in zip(weights(point), totals, strict=True)]
+    return table[place]  # type: ignore[no-any-return]
 
 
 def _midpoints(balls: list[Ball]) -> Hashable:

@@ -23,16 +23,21 @@ def world_of(problem: Problem, number: int) -> World:
 
 
 def evaluate(term: Term, world: World) -> Value:
-    steady = not world.varying or term.kin.isdisjoint(world.varying)
-    if steady and world.outcomes is not None and not term.kin.isdisjoint(world.problem.random_kin):
-        steady = term.op == "expect" and len(term.args) == 1
-    if steady and term in world.memo:
-        return world.memo[term]
-    world.spend(1)
-    value = MEANINGS[term.op](term, world)
-    if steady:
-        world.memo[term] = value
+    """A value is remembered for as long as nothing that it depends on is varied."""
+    memo, kin = world.memo, term.kin
+    for scope in world.scopes:
+        if not kin.isdisjoint(scope.families) and not (scope.by_chance and _is_averaged(term)):
+            memo = scope.memo
+            break
+    value = memo.get(term)
+    if value is None:
+        world.spend(1)
+        value = memo[term] = MEANINGS[term.op](term, world)
     return value
+
+
+def _is_averaged(term: Term) -> bool:
+    return term.op == "expect" and len(term.args) == 1
 
 
 def arguments(terms: tuple[Term, ...], world: World) -> list[Value]:
@@ -63,7 +68,8 @@ def _mul(term: Term, world: World) -> Value:
 
 
 def _div(term: Term, world: World) -> Value:
-    return values.pointwise(arb.__truediv__, evaluate(term.args[0], world), evaluate(term.args[1], world))
+    top, bottom = evaluate(term.args[0], world), evaluate(term.args[1], world)
+    return values.pointwise(arb.__truediv__, top, bottom) if is_array(bottom) else top / bottom
 
 
 def _pow(term: Term, world: World) -> Value:
@@ -306,6 +312,7 @@ MEANINGS: dict[str, Callable[[Term, World], Value]] = {
         evaluate(term.args[0], world) * (0 if term.name else world.between(1, 2, "order"))
     ),
     "derivative": calculus.derivative,
+    "chain": calculus.chain,
     "limit": calculus.limit,
     "integral": integrals.integral,
     "prob": chance.probability,

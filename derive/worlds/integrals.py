@@ -34,23 +34,32 @@ def integral(term: Term, world: World) -> Value:
     cells, rows, columns = world.cells(variable)
     domain = world.problem.domain(variable.name)
     world.inexact = True
-    with world.varied(variable) as assign:
+    is_in_parts = not variable.args and all(s.args for s in body.find("sym") if s.name == variable.name)
+    is_boxed = bool(domain and domain.kind == "unit" and is_in_parts and variable.name in body.free)
+    if is_boxed:
+        world.value(body)
+        cells = [cell for cell in world.drawn if cell[0] == cells[0][0] and cell[1]]
+    with world.varied(variable, cells) as assign:
 
         def f(x: Value) -> Value:
             assign(x)
             world.spend(1)
             return world.value(body)
 
+        if is_boxed:
+            return _separable(f, len(cells))
+        if ends and any(map(values.is_array, ends)):
+            raise BeyondError("a limit of an integral is not a number")
         if len(cells) > 1:
             if columns > 1 or (ends and any(end.is_finite() for end in ends)):
                 raise BeyondError("an integral over a matrix or a box is not computed")
             on_simplex = domain and domain.low == 0
             return (_dirichlet if on_simplex else _gaussian)(f, rows)
-        if ends and any(map(values.is_array, ends)):
-            raise BeyondError("a limit of an integral is not a number")
         if ends is None:  # wherever the integrand makes sense
             world.weak |= low is not BLANK and "R" not in low.name
             ends = (arb(domain.low), arb(domain.high)) if domain else (-INFINITY, INFINITY)
+        if "kernels only" in world.frame.options:
+            return _by_kernel(f, *ends)
         return _between(f, *ends)
 
 
@@ -85,13 +94,33 @@ def _between(f: Integrand, a: Ball, b: Ball) -> Value:
     if b < a:
         return -_between(f, b, a)
     with suppress(_NoKernelError):
-        if not a.is_finite() and not b.is_finite():
-            return _gaussian(f, 1)
-        if a.is_zero() and (b == 1 or not b.is_finite()):
-            return _beta(f) if b.is_finite() else _gamma(f)
+        return _by_kernel(f, a, b)
     if a < 0 < b:  # kinks are nearly always at zero
         return values.plus(_quadrature(f, a, ZERO), _quadrature(f, ZERO, b))
     return _quadrature(f, a, b)
+
+
+def _by_kernel(f: Integrand, a: Ball, b: Ball) -> Ball:
+    if not a.is_finite() and not b.is_finite():
+        return _gaussian(f, 1)
+    if a.is_zero() and (b == 1 or not b.is_finite()):
+        return _beta(f) if b.is_finite() else _gamma(f)
+    raise _NoKernelError
+
+
+def _separable(f: Integrand, size: int) -> Ball:
+    """A product of Beta kernels, one for each coordinate of the unit cube."""
+    points = [values.array(size, 1, row) for row in _scattered(2 * size + 3, size, 0.05, 0.95)]
+
+    def features(point: Value) -> list[Ball]:
+        return [ONE, *(end.log() for x in values.entries(point) for end in (x, 1 - x))]
+
+    sign, (level, *exponents) = _fit(f, points, features)
+    if not all(exponent + 1 > CLOSE for exponent in exponents):
+        raise DivergenceError("the integrand grows too fast at an end")
+    for a, b in zip(exponents[::2], exponents[1::2], strict=True):
+        level += (a + 1).lgamma() + (b + 1).lgamma() - (a + b + 2).lgamma()
+    return sign * level.exp()
 
 
 def _fit(

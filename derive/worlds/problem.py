@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
+from derive import limits
 from derive.terms import tree
 from derive.terms.binding import replace
 from derive.terms.domains import DOMAINS, Domain, Frame
@@ -36,6 +37,7 @@ KINKED = frozenset(
     "bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split()
 )
 TO_SIMPLIFY = frozenset({"sum", "integral", "derivative", "call", "variance", "covariance"})
+LABEL_PAIRS = ({0, 1}, {-1, 1})
 UNSIZED = frozenset({"identity", "ones"})
 
 
@@ -100,6 +102,12 @@ class Purse:
     """The operations that may still be spent, shared by all the problems of one step."""
 
     left: float = math.inf
+    grants: int = 4
+
+    def encourage(self) -> None:
+        """Most claims fail in their first world. One that does not may spend what it takes to finish."""
+        if self.grants and self.left < limits.FINISHING_WORK / 2:
+            self.grants, self.left = self.grants - 1, limits.FINISHING_WORK
 
 
 class Problem:
@@ -128,6 +136,10 @@ class Problem:
     @cached_property
     def free(self) -> frozenset[str]:
         return frozenset().union(*(term.free for term in self.terms))
+
+    @cached_property
+    def free_indices(self) -> list[str]:
+        return [name for name in self.shapes.indices if name in self.free and name not in self.shapes.sizes]
 
     @cached_property
     def sizes(self) -> list[Hashable]:
@@ -178,6 +190,7 @@ class Problem:
                     must_be_positive(argument)
             elif part.op == "pow" and integer(part.args[1]) is None:
                 must_be_positive(part.args[0])
+        found |= self._compared()
         for part in self.find("cases"):  # what is listed for t = 0 and t = 1 is meant for no other t
             tests = [
                 c.args
@@ -192,12 +205,42 @@ class Problem:
         arrays |= {stem(s.name) for t in self.find("transpose") for s in t.find("sym")}
         return {name: domain for name, domain in found.items() if name not in arrays or domain.members}
 
+    def _equalities(self) -> Iterator[tuple[Term, Term]]:
+        """Each symbol that is no index and is tested for equality, with what it is compared with."""
+        for test in self.find("rel"):
+            for a, b in (test.args, test.args[::-1]) if test.name in ("=", r"\ne") else ():
+                a = a.args[0] if a.op == "call" else a
+                if a.op == "sym" and (a.args or a.name not in {*self.shapes.indices, *self.shapes.sizes}):
+                    yield a, b
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The y of 1[y = k] takes the values that the index k does."""
+        return {
+            stem(a.name): b.name
+            for a, b in self._equalities()
+            if b.op == "sym" and not b.args and b.name in self.shapes.indices
+        }
+
+    def _compared(self) -> dict[str, Domain]:
+        """What is tested for equality takes few values. Among real numbers, the test would never be met."""
+        numbers: dict[str, set[int]] = {}
+        for a, b in self._equalities():
+            if stem(a.name) not in self.labels and (b.op in ("sym", "call") or integer(b) is not None):
+                numbers.setdefault(stem(a.name), set()).add(1 if (number := integer(b)) is None else number)
+        return {
+            name: Domain("listed", members=tuple(sorted(met if met in LABEL_PAIRS else met | {1, 2, 3})))
+            for name, met in numbers.items()
+        }
+
     def domain(self, name: str) -> Domain | None:
         if name not in self.domains:
             self.domains[name] = self._domain(name)
         return self.domains[name]
 
     def _domain(self, name: str) -> Domain | None:
+        if name in self.events:
+            return DOMAINS["binary"]
         key = stem(name).removesuffix(SUPERSCRIPT)
         declared = self.frame.domains.get(key)
         if declared is None and (key.lower(), 2) in self.matrices:
@@ -216,8 +259,6 @@ class Problem:
             )
         if name == r"\pm":
             return DOMAINS["sign"]
-        if name in self.events:
-            return DOMAINS["binary"]
         return DOMAINS["positive"] if letter(name) in USUALLY_POSITIVE else None
 
     @cached_property

@@ -16,7 +16,7 @@ GRID = (0.5, 0.2, 0.8, 0.05, 0.95, 1.5, 3, 8, 30, 0.005, 200, -0.5, -1.5, -3, -8
 
 def solve(gap: Term, unknown: Term, world: World) -> bool:
     """Choose the entries of `unknown` so that `gap` is zero. All zeros is no solution: it proves anything."""
-    world.memo.clear()
+    world.forget()
     _residual(gap, world)
     cells = [
         cell
@@ -28,7 +28,9 @@ def solve(gap: Term, unknown: Term, world: World) -> bool:
     start = [world.drawn[cell] for cell in cells]
     solved = _newton(gap, cells, start, world, 1 if len(cells) == 1 else ROUNDS)
     if not solved and len(cells) == 1:
-        solved = any(_newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], world))
+        solved = any(
+            _newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], unknown, world)
+        )
     world.inexact = True
     return solved and max(abs(world.bound[cell].mid()) for cell in cells) > 1e-9
 
@@ -87,16 +89,19 @@ def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, round
     return False
 
 
-def _brackets(gap: Term, cell: Cell, world: World) -> list[Ball]:
-    """A point near each change of sign. Odd worlds look among the negative numbers first."""
+def _brackets(gap: Term, cell: Cell, unknown: Term, world: World) -> list[Ball]:
+    """A point near each change of sign. Some worlds take the lowest root, and the others a positive one."""
 
     def height(x: float) -> float | None:
         found = _at(gap, [cell], [arb(x)], world)
         return float(found[0]) if found else None
 
-    heights = [(x, y) for x in sorted(GRID) if (y := height(x)) is not None]
+    domain = world.problem.domain(unknown.name)
+    grid = sorted(x for x in GRID if x > 0 or not (domain and domain.low >= 0))
+    heights = [(x, y) for x in grid if (y := height(x)) is not None]
     changes = [(a, b, ya) for (a, ya), (b, yb) in pairwise(heights) if ya * yb <= 0]
-    changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) if world.number % 2 else -abs(change[0])))
+    if world.style != "positive":
+        changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) * (-1 if world.number else 1)))
     found = []
     for a, b, sign in changes[:2]:
         for _ in range(5):

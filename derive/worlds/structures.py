@@ -64,7 +64,12 @@ def _projected(world: World, kind: str, key: str, index: Index, outcome: Index) 
     return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), ZERO)
 
 
+def _basis(world: World, kind: str, key: str, index: Index, outcome: Index) -> Ball:
+    return arb(int(index[0] == index[-1]))
+
+
 STRUCTURES: dict[str, Callable[[World, str, str, Index, Index], Ball]] = {
+    "basis": _basis,
     **dict.fromkeys(SQUARE, _symmetric),
     **dict.fromkeys(("simplex", "centred", "one-hot", "normalised"), _scaled),
     **dict.fromkeys(("orthogonal", "idempotent"), _projected),

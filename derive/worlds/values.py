@@ -1,5 +1,6 @@
 """Arithmetic on values. A value is a ball, which knows its own error, or a matrix of balls."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -62,9 +63,9 @@ def transposed(value: Value) -> Value:
 
 def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
     """Apply an operation entry by entry. A number stands for an array full of it."""
-    shapes = {shape(value) for value in values if is_array(value)}
-    if not shapes:
+    if arb_mat not in map(type, values):
         return operation(*values)
+    shapes = {shape(value) for value in values if is_array(value)}
     if len(shapes) > 1:
         raise ClashError("the shapes do not fit together")
     rows, columns = shapes.pop()
@@ -73,7 +74,9 @@ def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
 
 
 def plus(a: Value, b: Value) -> Value:
-    return pointwise(arb.__add__, a, b) if is_array(a) or is_array(b) else a + b
+    if type(a) is type(b) and (type(a) is arb or shape(a) == shape(b)):
+        return a + b
+    return pointwise(arb.__add__, a, b)
 
 
 def minus(a: Value, b: Value) -> Value:
@@ -82,6 +85,8 @@ def minus(a: Value, b: Value) -> Value:
 
 def product(factors: Sequence[Value]) -> Value:
     """A product in which any run of factors may come to a number, as w^T x does in A w^T x."""
+    if arb_mat not in map(type, factors):
+        return math.prod(factors, start=ONE)
     scale = ONE
     stack: list[Value] = []
     for value in factors:
@@ -104,7 +109,8 @@ def product(factors: Sequence[Value]) -> Value:
 
 
 def whole(value: Value) -> int | None:
-    exact = None if is_array(value) or not value.rad() < 1e-30 else value.unique_fmpz()
+    is_tight = type(value) is arb and (value.is_exact() or value.rad() < 1e-30)
+    exact = value.unique_fmpz() if is_tight else None
     return None if exact is None else int(exact)
 
 

@@ -7,15 +7,17 @@ world's number and the cell. So values depend on neither the order of evaluation
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import product as grid
+from typing import Any
 
 from flint import arb
 
 from derive import limits
 from derive.terms.domains import Domain
-from derive.terms.tree import Term, family
+from derive.terms.tree import Term, family, stem
 from derive.worlds import values
 from derive.worlds.problem import Problem
 from derive.worlds.structures import STRUCTURES
@@ -25,8 +27,9 @@ Index = tuple[Hashable, ...]
 Cell = tuple[str, Index]
 # Small positive values are inside most natural domains, so they come first.
 STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
-FAR = range(64, 71)  # the worlds that go through the patterns of signs, with some values large
-LONG, LONG_SIZE = range(72, 76), 16  # the worlds in which every size is large
+FAR = range(1024, 1031)  # the worlds that go through the patterns of signs, with some values large
+LONG, LONG_SIZE = range(1032, 1036), 16  # the worlds in which every size is large
+SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
 GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
@@ -38,11 +41,38 @@ def uniform(*key: Hashable) -> float:
     return int.from_bytes(blake2b(repr(key).encode(), digest_size=6).digest()) / (1 << 48)
 
 
+@lru_cache(maxsize=1 << 15)
+def _between(low: float, high: float, grain: int, key: tuple[Hashable, ...]) -> Ball:
+    value = low + (high - low) * uniform(*key)
+    coarse = round(value * grain) / grain
+    return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
+
+
+@lru_cache(maxsize=1 << 13)
+def _waves(seed: int, number: int, count: int, key: Index) -> tuple[Ball, Ball, list[list[Ball]]]:
+    """The level and phase of a smooth function, and its slope and pace along each argument."""
+    ranges = [((-1, 1), (0, 6)), *[((-0.6, 0.6), (0.4, 1.3))] * count]
+    (level, phase), *slopes = (
+        [_between(*limits, GRAIN, (seed, number, "smooth", at, limits, *key)) for limits in pair]
+        for at, pair in enumerate(ranges)
+    )
+    return level, phase, slopes
+
+
 class UndrawnError(Exception):
     """An expectation met a source of chance that it has not yet branched on."""
 
     def __init__(self, source: Hashable, weights: Sequence[Ball]) -> None:
         self.source, self.weights = source, weights
+
+
+@dataclass(slots=True)
+class Scope:
+    """Symbols that a sum, a derivative or an expectation is varying, and the values that depend on them."""
+
+    families: frozenset[str]
+    by_chance: bool = False
+    memo: dict[Term, Value] = field(default_factory=dict)
 
 
 class World:
@@ -54,22 +84,28 @@ class World:
         self.drawn: dict[Cell, Ball] = {}
         self.bound: dict[Cell, Ball] = {}  # by sums, integrals and solved equations
         self.shifts: dict[Cell, Ball] = {}  # by derivatives
-        self.varying: frozenset[str] = frozenset()  # families whose values must not be remembered now
-        self.memo: dict[Term, Value] = {}
+        self.scopes: list[Scope] = []  # innermost first
+        self.memo: dict[Term, Value] = {}  # of terms that no scope reaches
         self.outcomes: dict[Hashable, int] | None = None  # within an expectation
         self.lengths: dict[int, int] = {}
         self.grids: dict[Hashable, tuple[list[Cell], int, int]] = {}
         self.laws: dict[Cell, tuple[Hashable, list[Ball], list[Ball]]] = {}
-        self.coefficients: dict[Hashable, list[list[Ball]]] = {}
+        self.tables: dict[Hashable, Any] = {}
         self.salts: dict[tuple[str, int], Index] = {}  # arrays that are drawn afresh, with all else as it was
         self.grain = GRAIN
-        self.smallest = False  # every size is 2
+        # In the first world every size is 2, so that most wrong claims fail at little cost.
+        self.smallest = number == 0 and len(problem.free_indices) <= 2
         self.work = 0
         self.inexact = False  # a value has an error that its ball does not show
         self.weak = False  # a stand-in was used that can confirm an identity but not refute one
 
     def value(self, term: Term) -> Value:
         return self.evaluate(term, self)
+
+    def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key not in self.tables:
+            self.tables[key] = compute()
+        return self.tables[key]
 
     def uniform(self, *key: Hashable) -> float:
         return uniform(self.problem.seed, self.number, *key)
@@ -85,12 +121,16 @@ class World:
     # Sizes.
 
     def size(self, name: Hashable) -> int:
-        """Small sizes, as unequal as they can be. In two worlds of three, samples outnumber features."""
+        """Small sizes, as unequal as they can be. In most worlds, samples outnumber features."""
         if self.smallest:
             return 2
         if self.number in LONG:
             return LONG_SIZE
+        if self.number == 2:  # odd, where the first world's are even
+            return 3
         names = self.problem.sizes
+        if self.number in SPREAD and name in names:
+            return (2, 6, 3, 7)[(names.index(name) + self.number) % 4]
         pool = sorted((2, 3, 4, 5)[: max(3, len(names))], key=lambda size: self.uniform("size", size))
         pool = [pool[at % len(pool)] for at in range(len(names))]
         if self.number % 3 != 2:
@@ -98,7 +138,6 @@ class World:
             names = sorted(
                 names, key=lambda n: (not self.problem.counts_samples(n), self.uniform("order", n))
             )
-            pool = [3] if pool == [2] and self.number == 0 else pool
         return pool[names.index(name)] if name in names else 2 + int(3 * self.uniform("size", str(name)))
 
     def span(self, axis: int) -> range:
@@ -123,13 +162,13 @@ class World:
     # Cells.
 
     def index(self, term: Term) -> Hashable:
-        value = self.value(term)
+        value = self.evaluate(term, self)
         number = values.whole(value)
         return tuple(float(cell.mid()) for cell in values.entries(value)) if number is None else number
 
     def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
-        key, axes = self.shapes.layout(symbol)
+        key, axes = self.shapes.layouts.get(symbol) or self.shapes.layout(symbol)
         head = tuple([self.index(index) for index in symbol.args]) if symbol.args else ()
         if not axes:
             return [(key, head)], 1, 1
@@ -137,7 +176,9 @@ class World:
             spans = [self.span(axis) for axis in axes]
             turn = -1 if "columns" in self.frame.options and not head else 1
             cells = [(key, head + rest[::turn]) for rest in grid(*spans)]
-            self.grids[key, head, axes] = cells, len(spans[0]), len(spans[1]) if spans[1:] else 1
+            sizes = [len(span) for span in spans]
+            rows, columns = sizes if sizes[1:] else (1, *sizes) if self.shapes.is_row(symbol) else (*sizes, 1)
+            self.grids[key, head, axes] = cells, rows, columns
         return self.grids[key, head, axes]
 
     def symbol(self, symbol: Term) -> Value:
@@ -161,42 +202,61 @@ class World:
         return values.array(rows, columns, [self.shifts.get(cell, ZERO) for cell in cells])
 
     @contextmanager
-    def varied(self, symbol: Term) -> Iterator[Callable[[Value], None]]:
+    def scope(self, families: frozenset[str], by_chance: bool = False) -> Iterator[Callable[[], None]]:
+        """While this lasts, the function that it yields forgets the values that depend on these symbols."""
+        outer = self.scopes
+        self.scopes = [Scope(families, by_chance), *outer]
+
+        def forget() -> None:
+            for scope in self.scopes[: len(self.scopes) - len(outer)]:
+                scope.memo.clear()
+
+        try:
+            yield forget
+        finally:
+            self.scopes = outer
+
+    @contextmanager
+    def varied(self, symbol: Term, cells: Sequence[Cell] = ()) -> Iterator[Callable[[Value], None]]:
         """While this lasts, the function that it yields sets the symbol's value."""
         if symbol.op != "sym":
             raise BeyondError("only a symbol can be varied")
-        cells, _, _ = self.cells(symbol)
-        before = self.bound, self.varying, self.shifts
-        bound = self.bound = dict(self.bound)
-        self.varying |= {family(symbol.name)}
+        cells = cells or self.cells(symbol)[0]
+        before = self.bound, self.shifts
+        self.bound = dict(self.bound)
         resizes = symbol.name in self.shapes.sizes
-        self.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
+        if self.shifts:
+            self.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
 
         def assign(value: Value) -> None:
+            forget()
             if resizes:
                 self.grids.clear()
-                self.memo.clear()
+                self.forget()
             given = values.entries(value)
             if len(given) != len(cells) and len(given) > 1:
                 raise ClashError("the shapes do not fit together")
-            bound.update(zip(cells, given * len(cells), strict=False))
+            self.bound.update(zip(cells, given * len(cells), strict=False))
 
         try:
-            yield assign
+            with self.scope(frozenset((family(symbol.name),))) as forget:
+                yield assign
         finally:
-            self.bound, self.varying, self.shifts = before
+            self.bound, self.shifts = before
+
+    def forget(self) -> None:
+        for memo in (self.memo, *(scope.memo for scope in self.scopes)):
+            memo.clear()
 
     def pin(self, cell: Cell, value: Ball) -> None:
         self.bound[cell] = value
-        self.memo.clear()
+        self.forget()
         self.work = 0
 
     # Drawing.
 
     def between(self, low: float, high: float, *key: Hashable) -> Ball:
-        value = low + (high - low) * self.uniform(*key)
-        coarse = round(value * self.grain) / self.grain
-        return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
+        return _between(low, high, self.grain, (self.problem.seed, self.number, *key))
 
     def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
         if domain and domain.members:
@@ -241,9 +301,12 @@ class World:
             span = self.span(self.shapes.axis(("index", symbol.name)))
             # Free indices all coincide in one world of three, and differ in the others.
             apart = self.number % 3 != 1 or "distinct indices" in self.frame.options
-            offset = list(self.shapes.indices).index(symbol.name) if apart else 0
+            offset = [*problem.free_indices, symbol.name].index(symbol.name) if apart else 0
             shared = int(self.uniform("index") * 60) if apart else self.number // 3
             return arb(span[(shared + offset) % len(span)])
+        if not domain and (against := problem.labels.get(stem(symbol.name))):
+            span = self.span(self.shapes.axis(("index", against)))
+            return arb(span[int(self.uniform(key, index, *outcome) * len(span))])
         rank = len(index) - len(symbol.args)
         if domain and domain.kind in STRUCTURES and index:
             return STRUCTURES[domain.kind](self, domain.kind, key, index, outcome)
@@ -271,16 +334,22 @@ class World:
     def _law(self, symbol: Term, cell: Cell) -> tuple[Hashable, list[Ball], list[Ball]]:
         """The source of chance that a cell depends on, its weights, and the cell's value at each outcome."""
         key, index = cell
-        if symbol.name.endswith("#gauss"):
-            return cell, [arb(weight) / 6 for _, weight in GAUSS], [at * arb(3).sqrt() for at, _ in GAUSS]
-        if symbol.name.endswith("#noise"):  # mean 0 and variance 1, and nothing else special
-            low, high = weights = self.weights(key, 2)
-            return cell, weights, [-(high / low).sqrt(), (low / high).sqrt()]
         independent = "independent" in self.frame.options
-        source = (key, index[: len(symbol.args)]) if independent else "all"
+        # Unless they are said to be independent, variables with separate laws move together in some worlds.
+        is_tied = self.number % 2 and not (independent or "independent laws" in self.frame.options)
+        own = (symbol.name.partition("#")[2], index) if is_tied else cell
+        if symbol.name.endswith("#gauss"):
+            return own, [arb(weight) / 6 for _, weight in GAUSS], [at * arb(3).sqrt() for at, _ in GAUSS]
+        if symbol.name.endswith("#noise"):  # mean 0 and variance 1, and nothing else special
+            low, high = weights = self.weights(own[0], 2)
+            return own, weights, [-(high / low).sqrt(), (low / high).sqrt()]
+        source: Hashable = (key, index[: len(symbol.args)]) if independent else "all"
         alike = independent and "identical" in self.frame.options and bool(symbol.args)
-        count = 2 + (not symbol.args) if independent else OUTCOMES
-        weights = self.weights(key if alike else source, count)
+        weights = self.weights(key if alike else source, 2 + (not symbol.args) if independent else OUTCOMES)
+        noises = (s for s in self.shapes.symbols if s.name.endswith(("#gauss", "#noise")) and not s.args)
+        if is_tied and (noise := next(noises, None)):
+            source, weights, _ = self._law(noise, self.cells(noise)[0][0])
+        count = len(weights)
         # A variable that is conditioned on must not reveal the whole outcome.
         period = 2 if symbol.name in self.problem.conditioning else count
         shared = (key, (0, *index[1:])) if alike else cell
@@ -295,12 +364,8 @@ class World:
 
     def smooth(self, arguments: Sequence[Ball], *key: Hashable) -> Ball:
         """A random smooth function of any number of arguments, with no symmetry."""
-        known = self.coefficients.setdefault(key, [])
-        for at in range(len(known), len(arguments) + 1):
-            ranges = ((-0.6, 0.6), (0.4, 1.3)) if at else ((-1, 1), (0, 6))
-            known.append([self.between(*limits, "smooth", at, limits, *key) for limits in ranges])
-        line, wave = known[0]
-        for argument, (slope, pace) in zip(arguments, known[1:], strict=False):
+        line, wave, slopes = _waves(self.problem.seed, self.number, len(arguments), key)
+        for argument, (slope, pace) in zip(arguments, slopes, strict=True):
             line, wave = line + slope * argument, wave + pace * argument
         return line + wave.sin()
 

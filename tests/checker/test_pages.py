@@ -61,13 +61,54 @@ PAGES = {
         r"$$\frac{\partial L}{\partial w} = \frac{\partial L}{\partial z} \frac{\partial z}{\partial w}$$",
         "P",
     ),
-    "inequalities in a row": (r"$$e^{-z} < 1 \iff z > 0$$", "OP"),
-    "an implication is no equivalence": (r"$$e^{-z} < 1 \iff z > -1$$", "OO"),
+    "inequalities in a row": (r"$$e^{-z} < 1 \iff z > 0$$", "GP"),
+    "an implication is no equivalence": (r"$$e^{-z} < 1 \iff z > -1$$", "GO"),
     "a square is not strictly positive": (r"Thus $$(a - b)^2 > 0$$", "O"),
     "a product with no factor": (r"$$L = \prod_{n=1}^N$$", "R"),
     "a sum over the wrong index": (r"$$L = \sum_{i=1}^n \log p_j$$", "R"),
     "a divergent integral": (r"$$\int_{-\infty}^\infty e^{x^2/2} dx = \sqrt{2\pi}$$", "R"),
     "a standard function upside down": (r"$$B(a, b) = \frac{\Gamma(a+b)}{\Gamma(a)\Gamma(b)}$$", "R"),
+    "a density": (r"$$p(u) = \frac{b^a}{\Gamma(a)} u^{a-1} e^{-bu}$$ with $u > 0$.", "GG"),
+    "a density one slip from mass 1": (r"$$p(u) = \frac{b^a}{\Gamma(a)} u^a e^{-bu}$$ with $u > 0$.", "RG"),
+    "a normal density without its half": (r"$$p(x) = \frac{1}{\sqrt{2\pi}} e^{-x^2}$$", "R"),
+    "a mass function one slip from mass 1": (r"$$p(k) = \frac{\lambda^k e^{\lambda}}{k!}$$", "R"),
+    "a density with a constant of its own": (r"$$p(x) = \frac{1}{Z} e^{-x^2}$$", "G"),
+    "a negative exponential": (r"Clearly $$e^{-ax} < 0$$", "R"),
+    "matrices in the wrong order": (
+        r"The data $X$ are in $\mathbb{R}^{n \times d}$, and $W \in \mathbb{R}^{d \times q}$. $$O = W X$$",
+        "R",
+    ),
+    "matrices in the right order": (
+        r"The data $X$ are in $\mathbb{R}^{n \times d}$, and $W \in \mathbb{R}^{d \times q}$. $$O = X W$$",
+        "G",
+    ),
+    "a sum over the wrong variable": (r"$$H = -\sum_x p(y) \log p(y)$$", "R"),
+    "a lost bracket costs one step": (r"$$(a + b)^2 = a (a + 2b + b^2 = a^2 + 2ab + b^2$$", "RP"),
+    "a lost bracket that nothing places": (r"$$u + v = a (a + 2b$$", "U"),
+    "a square has two roots": (r"$$x^2 + 1 = y^2 + 1 \implies x = y$$", "GO"),
+    "a scale has one": (r"$$\sigma^2 + 1 = \tau^2 + 1 \implies \sigma = \tau$$", "GP"),
+    "zero is a root too": (r"$$x^2 + x = 2x \iff x = 1$$", "GO"),
+    "independence of others": (r"$X$ and $Y$ are independent, so $$E[XZ] - E[X] E[Z] = 0$$", "O"),
+    "independence is not conditional": (
+        r"$X$ and $Y$ are independent, so $$2 p(x, y | z) = 2 p(x | z) p(y | z)$$",
+        "O",
+    ),
+    "separate laws": (r"Let $X \sim N(0, 1)$ and $Y \sim N(0, 1)$. So $$E[XY] + 1 = 1$$", "GGO"),
+    "independent laws": (
+        r"Let $X \sim N(0, 1)$ and $Y \sim N(0, 1)$ be independent. So $$E[XY] + 1 = 1$$",
+        "GGP",
+    ),
+    "a set is no fraction": (r"For probabilities, $$P(A \cup B) = P(A) + P(B) - P(A \cap A)$$", "R"),
+    "one entropy is not another": (r"$$H(X) = -\sum_x p(x) \log p(x)$$ Thus $$2 H(X) = 2 H(Y)$$", "GO"),
+    "two models are not one": (
+        r"$$K = \log \frac{p(y | m_1)}{p(y | m_2)}$$ Thus $$K = \log p(y | m_1) - \log p(y | m_1)$$",
+        "GR",
+    ),
+    "a page's own meaning comes first": (
+        r"Let $\psi(x) = x^3 + x$. Then $$\psi(x + 1) - \psi(x) = \frac{1}{x}$$",
+        "GR",
+    ),
+    "implied sums": (r"In Einstein notation, $$a_{kj} x_j + b = a_{ki} x_i + b$$", "O"),
     "an unread side costs one step": (r"$$\frobnicate{x} = y$$ $$1 + 1 = 2$$", "UP"),
     "prose in another language": (
         r"Die Ableitung ist $$\frac{d}{dx} x^2 = 2x$$ und $$\frac{d}{dx} x^3 = 2x^2$$",
@@ -190,3 +231,14 @@ def test_a_normal_variable_is_not_mistaken_for_its_three_points(moment):
 
 def test_a_sum_over_no_outcomes_has_a_verdict():
     assert len(verdicts(r"$$\sum_{k=5}^{3} p(k) + p(k) = p(k)$$")) == 1
+
+
+POSTERIOR = r"""Let $Z = B(c + 1, g + 1) \prod_{i=1}^d B(a_i + 1, b_i + %s)$.
+
+<!-- derive: claim -->
+$$\int \int \psi^c (1 - \psi)^g \prod_{i=1}^d \theta_i^{a_i} (1 - \theta_i)^{b_i} \, d\theta \, d\psi = Z$$"""
+
+
+@pytest.mark.parametrize(("shift", "expected"), [("1", "GP"), ("2", "GR")])
+def test_a_product_of_beta_kernels_is_integrated(shift, expected):
+    assert verdicts(POSTERIOR % shift) == expected
