@@ -13,7 +13,7 @@ from derive.reading.cues import cue
 from derive.terms.degrees import degree
 from derive.terms.domains import DOMAINS
 from derive.terms.printing import latex
-from derive.terms.tree import Term, is_capital, letter, stem, sym
+from derive.terms.tree import SUPERSCRIPT, Term, is_capital, letter, stem, sym
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
@@ -138,7 +138,7 @@ ASSUMPTIONS = (
         "indexed vectors are the matrix's columns",
         cue("column"),
         options=("columns",),
-        needs=frozenset({"transpose"}),
+        suits=lambda problem: bool(problem.matrices),
     ),
     Assumption(
         "{} is symmetric",
@@ -253,7 +253,7 @@ class Rescue:
         frame = claim.frame.with_option(*self.assumption.options)
         for subject in self.subjects:
             frame = frame.with_domain(
-                stem(subject.name).removesuffix("^{()}"), DOMAINS[self.assumption.domain]
+                stem(subject.name).removesuffix(SUPERSCRIPT), DOMAINS[self.assumption.domain]
             )
         return replace(claim, frame=frame, notes=(*claim.notes, self.says))
 
@@ -290,6 +290,8 @@ def rescues(problem: Problem) -> Iterator[Rescue]:
             "basis",
         ):
             yield Rescue(assumption, tuple(symbols))
+            usual = tuple(s for s in symbols if letter(s.name) in assumption.letters.split())
+            yield from [Rescue(assumption, usual)] if 1 < len(usual) < len(symbols) else []
 
 
 def _has_parameter(problem: Problem) -> bool:
@@ -301,7 +303,11 @@ def _has_parameter(problem: Problem) -> bool:
 
 def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
     """What the page has declared of a symbol is not assumed away."""
-    declared = problem.frame.domains.get(stem(symbol.name))
+    declared, natural = (known.get(stem(symbol.name)) for known in (problem.frame.domains, problem.natural))
+    if assumption.domain == "sign" and natural and natural.low == 0:
+        return False
+    if assumption.domain == "one-hot" and symbol.name.endswith(SUPERSCRIPT) and len(symbol.args) == 1:
+        return bool(problem.shapes.layout(symbol)[1])  # over the classes, and never over the samples
     if declared is None:
         return True
     if declared.kind == "binary":

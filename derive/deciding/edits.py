@@ -40,6 +40,7 @@ class Vocabulary:
     events: tuple[Term, ...] = ()
     labels: tuple[Term, ...] = ()  # numbers that stand as subscripts
     ops: frozenset[str] = frozenset()
+    lost: tuple[Term, ...] = ()  # factors that may have been left out
 
 
 def changes(term: Term, offered: Vocabulary, role: str = "side") -> Iterator[tuple[Change, Term]]:
@@ -65,9 +66,7 @@ def _role(term: Term, at: int, outer: str) -> str:
     if op == "event":
         return "value" if term.args[0].op == "num" and not at else ""
     if op in ("sum", "prod") and at:
-        return (
-            "limit" if at > 1 and term.args[3] is not BLANK and (at == 3 or term.args[2].op != "sym") else ""
-        )
+        return "limit" if at > 1 and term.args[3] is not BLANK else ""
     if (op in tree.BINDERS and at == 1) or (op == "call" and not at) or op in ("rel", "order"):
         return ""
     if outer in ("index", "limit"):
@@ -105,6 +104,7 @@ def _at(term: Term, offered: Vocabulary, role: str) -> Iterator[tuple[str, Term]
         yield from (
             ("size", again(new)) for n in offered.sizes[:2] for new in (_scaled(inner, n), div(inner, n))
         )
+        yield from (("size", again(_scaled(inner, factor))) for factor in offered.lost)
     if role == "exponent" or (role in ("operand", "argument") and op in ("sym", "add")):
         yield from (("number", new) for new in (_shifted(term, 1), _shifted(term, -1)) if op != "num")
     if op == "num":

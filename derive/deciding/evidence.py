@@ -59,8 +59,10 @@ def against(support: Support) -> Evidence | None:
     for kind in (*kinds, _wrong_mass):
         support.allow(0.4)
         if found := kind(failures, support):
-            is_telling = bool(found.mend and found.mend.change.is_telling)
-            return None if support.find_excuse(only_usual=is_telling) else found
+            is_telling = bool(
+                found.mend and (found.mend.change.is_telling or found.mend.change.kind == "size")
+            )
+            return None if support.find_excuse(is_telling, found.trial) else found
     return None
 
 
@@ -179,14 +181,15 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
 
 
 def _oddity(claim: Claim) -> int:
-    """Probabilities are tied together by their laws, and sizes come out of sums."""
-    return sum("|" not in name for name in strangers(claim) - SIZE_LETTERS)
+    """Probabilities are tied together by their laws, sizes come out of sums, and constants have no slope."""
+    odd = strangers(claim).difference(SIZE_LETTERS, *map(atoms, claim.left.find("derivative")))
+    return sum("|" not in name for name in odd)
 
 
 def _is_mendable(claim: Claim) -> bool:
     """One change brings in one unknown at most, and takes out one."""
     is_plain = claim.sign == "=" and not claim.premise
-    return _oddity(claim) <= (2 if is_plain else 1 if claim.sign != "=" else 0) and len(strangers(claim)) <= 5
+    return _oddity(claim) <= (2 if is_plain else 1 if claim.sign != "=" else 0)
 
 
 def _is_restatement(claim: Claim, link: Link) -> bool:
@@ -223,7 +226,7 @@ def _odd_row(failures: list[Trial], support: Support) -> Evidence | None:
     link, search, (left, right) = support.link, support.search, support.claim.sides
     following = support.record.next_in_chain(link)
     below = following.right.term if following and link.sign.text == following.sign.text == "=" else None
-    if below in (None, ZERO, left) or below is None or right.size < 4:
+    if below in (None, ZERO, left) or below is None or right.size < 4 or "indicator" in right.ops:
         return None
     firm = (t for t in failures if t.outcome.is_firm and not t.claim.premise and len(strangers(t.claim)) <= 1)
     trial = next((trial for trial in firm if not search.can_unfold(trial.claim)), None)

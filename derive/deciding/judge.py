@@ -151,6 +151,10 @@ def _remember(link: Link, finding: Finding, record: Record) -> None:
         record.used_early.update(origin for origin in claim.origins if origin not in record.verdicts)
         if not claim.origins and not any(claim.notes) and claim.sides[0].op != "prob":
             record.identities.add(link)
+        if link in record.identities or (
+            link.previous and not claim.premise and claim.sign == "=" and claim.sides[1].free
+        ):
+            record.consequences.add(link)
     if verdict is Verdict.REFUTED or finding.carries_slip or link.previous in record.slipped:
         record.slipped.add(link)
     source = finding.trial.claim.source if finding.trial and finding.trial.outcome.holds else None

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from derive.deciding.claims import atoms
-from derive.notation.chance import event
 from derive.notation.lexicon import Lexicon
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
@@ -55,6 +54,12 @@ def is_value(term: Term) -> bool:
     return not term.free and "prob" not in term.ops
 
 
+def _may_overlap(a: Term, b: Term) -> bool:
+    """The weights of layer 1 are not those of layer 2."""
+    numbers = {symbol.args[0] for symbol in (a, b) if symbol.args and symbol.args[0].op == "num"}
+    return family(a.name) == family(b.name) and len(numbers) < 2
+
+
 class Memory:
     def __init__(
         self, lexicon: Lexicon, independent: bool, binary: Mapping[str, set[Term]] | None = None
@@ -63,6 +68,7 @@ class Memory:
         self.binary = binary or {}  # the variables to which the page gives just two values, with those
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
+        self.means: dict[Term, Term] = {}
         self.has_assumptions = False  # by annotation
         self.constraints: list[Constraint] = []
         self.definitions: dict[str, Rule] = {}  # the latest that was given for each name
@@ -97,20 +103,18 @@ class Memory:
             ]
         self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
 
-    def depends(self, name: str, variable: str, link: Link, depth: int = 4) -> bool:
+    def depends(self, name: str, variable: Term, link: Link, depth: int = 4) -> bool:
         """Whether the definition of a name leads to a variable."""
         rule = self.definitions.get(name)
-        if rule is None or rule.origin is None or not depth or name == variable:
+        if rule is None or rule.origin is None or not depth or name == family(variable.name):
             return False
-        if (
-            rule.origin.setting.section != link.setting.section
-            or link.number - rule.origin.number > DEFINITION_REACH
-        ):
+        origin = rule.origin
+        if origin.setting.section != link.setting.section or link.number - origin.number > DEFINITION_REACH:
             return False
         inner = rule.body.kin - rule.pattern.kin
-        return variable in inner or any(
-            self.depends(other, variable, link, depth - 1) for other in sorted(inner)
-        )
+        if family(variable.name) in inner and any(_may_overlap(s, variable) for s in rule.body.find("sym")):
+            return True
+        return any(self.depends(other, variable, link, depth - 1) for other in sorted(inner))
 
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
@@ -229,6 +233,9 @@ class Memory:
                         )
         if left.op == "expect" and len(left.args) == 1 and left.args[0].op == "sym":
             self.moments(left.args[0], right, None, link)
+            self.means[left.args[0]] = right
+        if left.name == "variance" and left.args[0] in self.means and left.args[0] not in right.walk():
+            self.moments(left.args[0], self.means[left.args[0]], right, link)
 
     def _law(self, subject: Term | None, right: Term, link: Link) -> None:
         laws, parameters = standard.law_of(right)
@@ -277,68 +284,6 @@ class Memory:
         elif mean:
             raw = sym(x.name + "#raw", *x.args)
             self.file(x, tree.add(raw, tree.neg(Term("expect", (raw,))), mean), link, 1.3, note)
-
-
-def conventions(term: Term) -> Iterator[Entry]:
-    """Meanings that need no statement on the page."""
-    for call in term.find("call"):
-        for order, rule in enumerate(
-            _standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))
-        ):
-            yield Entry(rule, 0.8 + order / 2)
-    yield from _means_by_definition(term)
-    for mean in term.find("under"):
-        density = mean.args[2]
-        for law in (
-            standard.laws_named(density.args[0], len(density.args) - 2) if density.op == "call" else ()
-        ):
-            if whole := rules.against_law(law, mean.args[0], mean.args[1], density.args[2:]):
-                yield Entry(Rule(mean, whole), 0.8)
-    for symbol in term.find("sym"):
-        if symbol.name.startswith(r"\bar{") and symbol.name.endswith("}") and not symbol.args:
-            yield Entry(_mean(symbol), 1.3)
-
-
-def _means_by_definition(term: Term) -> Iterator[Entry]:
-    """E[g(X)] is the sum or integral of g(x) p(x), where the step has one over x."""
-    for binder in term.find("sum", "integral") if "expect" in term.ops else ():
-        body, x, *limits = binder.args
-        if x.op != "sym" or x.args or (binder.op == "sum" and limits[1] is not BLANK):
-            continue
-        calls = (c for c in body.find("call") if c.args[1:] == (x,) and letter(c.args[0].name) == "f")
-        densities = [c for c in calls if c.args[0].name != "f" or "prob" not in body.ops]
-        weight = densities[0] if densities else Term("prob", (Term("list", (event(x),)), Term("list")), "p")
-        for mean in term.find("expect"):
-            if (variable := _only_variable(mean, x)) and not (weight.op == "call" and weight in mean.walk()):
-                weighted = tree.mul(binding.replace(mean.args[0], variable, x), weight)
-                yield Entry(_plain_rule(mean, binder.with_args((weighted, x, *limits))), 0.9)
-
-
-def _only_variable(mean: Term, value: Term) -> Term | None:
-    """The variable of which `value` is a value, if the mean is over that one alone."""
-    body, *conditions = mean.args
-    symbols = [s for s in body.find("sym") if s.name in body.free]
-    variables = [s for s in symbols if family(s.name) == family(value.name) or tree.is_capital(s.name)]
-    is_alone = len(variables) == 1 and not (conditions or variables[0].args or "expect" in body.ops)
-    return variables[0] if is_alone and family(variables[0].name) == family(value.name) else None
-
-
-@lru_cache(maxsize=256)
-def _plain_rule(pattern: Term, body: Term) -> Rule:
-    return Rule(pattern, body)
-
-
-@lru_cache(maxsize=256)
-def _standard(head: Term, count: int) -> tuple[Rule, ...]:
-    return tuple(rules.standard_rules(Term("call", (head,) * count)))
-
-
-@lru_cache(maxsize=256)
-def _mean(symbol: Term) -> Rule:
-    index = sym("i'")
-    value = sym(symbol.name[5:-1], index)
-    total, count = (Term("sum", (body, index, BLANK, BLANK)) for body in (value, ONE))
-    return Rule(symbol, tree.div(total, count), None, f"{symbol.name} is the sample mean", fixed=True)
 
 
 def is_special_case(rule: Rule) -> bool:

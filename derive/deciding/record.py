@@ -39,6 +39,7 @@ class Record:
     standing: Frame = field(init=False)  # what annotations have assumed
     verdicts: dict[Link, Verdict] = field(default_factory=dict)
     identities: set[Link] = field(default_factory=set)  # steps that hold with no premise
+    consequences: set[Link] = field(default_factory=set)  # and rows of a chain that follow from definitions
     slipped: set[Link] = field(default_factory=set)  # steps that are refuted, or carry on from one that is
     carriers: set[Link] = field(default_factory=set)  # equations that only rearrange a refuted one
     used_early: set[Link] = field(default_factory=set)  # definitions that an earlier step has relied on

@@ -69,6 +69,13 @@ def _vocabulary(claim: Claim, world: World | None) -> Vocabulary:
     )
 
 
+def _lost(claim: Claim, world: World | None) -> tuple[Term, ...]:
+    """The one number that the left side has and the right may have lost as a factor."""
+    odd = strangers(claim)
+    found = (s for s in claim.left.find("sym") if not s.args and atoms(s) <= odd and "#" not in s.name)
+    return tuple(s for s in found if world and not world.shapes.layout(s)[1]) if len(odd) == 1 else ()
+
+
 def changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, str]]:
     """From the side inwards, each part that holds the change: old, new, its place, its parent's kind."""
     place, parent = 0, ""
@@ -94,12 +101,14 @@ def candidates(claim: Claim, world: World | None) -> list[Mend]:
     """The changes that could make a claim hold, likeliest first."""
     offered, lone = _vocabulary(claim, world), loners(claim)
     odd = {form for name in strangers(claim) if "(" not in name for form in (name, name.split("_")[0])}
+    odd = set() if claim.left.op == "derivative" else odd
     left = claim.sides[0]
     is_law = left.op == "call" and standard.laws_named(left.args[0], len(left.args) - 2)
     found = []
     for side in (1, 0):
         if side == 0 and is_name(left) and not is_law:
             break
+        offered = replace(offered, lost=_lost(claim, world) if side else ())
         written, other = claim.sides[side], {*claim.sides[1 - side].walk(), *claim.terms[1 - side].walk()}
         other |= set(claim.premise.walk()) if claim.premise else set()
         for change, new in changes(written, offered) if written.size < LARGEST_SIDE else ():

@@ -16,6 +16,16 @@ from derive.terms.tree import letter
 from derive.worlds.problem import Problem
 
 
+def _offered(failure: Trial, problem: Problem) -> list[Rescue]:
+    """A claim that failed with all its values between 0 and 1 is not saved by keeping them there."""
+    world = failure.outcome.world
+    was_small = world is not None and world.style == "unit" and not failure.claim.premise
+    found = assumptions.rescues(problem)
+    return [
+        rescue for rescue in found if not (was_small and rescue.assumption.domain in ("positive", "unit"))
+    ]
+
+
 @dataclass
 class Rescuer:
     record: Record
@@ -31,12 +41,12 @@ class Rescuer:
             if len(strangers(claim)) > (4 if is_nearest else 2) or (claim.premise and not is_nearest):
                 continue
             problem = world.problem if world else claim.problem()
-            offered = list(assumptions.rescues(problem))
-            if world and world.style == "unit" and not claim.premise:  # it failed between 0 and 1
-                offered = [r for r in offered if r.assumption.domain not in ("positive", "unit")]
+            offered = _offered(failure, problem)
             stated = [rescue for rescue in offered if self._is_stated(rescue, problem)]
             conventions = [rescue for rescue in stated if not rescue.subjects][:1]
             pairs = [[*conventions, rescue] for rescue in stated if conventions and rescue.subjects]
+            own = {r.subjects: r for r in stated if len(r.subjects) == 1}
+            pairs += [[*conventions, *own.values()]] if len(own) > 1 else []
             for rescues in [[rescue] for rescue in stated] + pairs:
                 trial = test(reduce(lambda assumed, rescue: rescue.applied(assumed), rescues, claim))
                 if trial.outcome.holds:
@@ -103,6 +113,12 @@ class Rescuer:
     def _has_inline(self, text: str) -> bool:
         return any(not other.formula.display for other in self.record.page.named_in(text))
 
+    def consider(self, accused: Trial) -> None:
+        """The trial that a step is to be refuted by need not be the one that came nearest."""
+        claim, world = accused.claim, accused.outcome.world
+        if world and not any(claim.terms == other.terms for _, other in self.unstated[:1]):
+            self.unstated[:0] = [(rescue, claim) for rescue in _offered(accused, world.problem)]
+
     def by_unstated(self, only_usual: bool) -> Rescue | None:
         """A usual assumption that the page does not state, under which the step would hold."""
         for rescue, claim in self.unstated:
@@ -124,6 +140,8 @@ class Rescuer:
         if rescue.subjects:
             said = (self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
             return any(map(assumptions.GENERAL.search, said))
+        if not rescue.assumption.needs:  # it is about notation, and not about chance
+            return False
         # A bare product of probabilities may be a model. With a quotient or a sum, it is a law being applied.
         applies_law = "prob" in claim.ops and claim.ops & {"div", "sum", "integral"}
         is_law = applies_law and not assumptions.MODEL.search(setting.near)

@@ -14,13 +14,14 @@ from derive import limits
 from derive.deciding import memory as remembering
 from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, idle_derivatives, loners, strangers
 from derive.deciding.compare import Result
+from derive.deciding.conventions import conventions
 from derive.deciding.memory import Entry, Memory
 from derive.deciding.trials import test
 from derive.reading.page import Link
 from derive.reading.rules import INDEX_LETTERS, Rule, key
 from derive.terms.binding import substitute
 from derive.terms.shapes import ARRAY_SIGNS
-from derive.terms.tree import Term, family, integer, is_bold, letter, stem, sym
+from derive.terms.tree import Term, entry, family, integer, is_bold, letter, stem, sym
 
 DEPTH = 14
 MOMENTS = frozenset({"expect", "variance", "covariance"})
@@ -112,8 +113,8 @@ class Search:
             if is_bare or 0 not in (integer(claim.left), integer(claim.right)):
                 return True
         for part in term.find("derivative"):
-            variable = family(part.args[1].name)
-            if part.args[1].op == "sym" and any(
+            variable = part.args[1]
+            if variable.op == "sym" and any(
                 self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])
             ):
                 return True
@@ -132,8 +133,8 @@ class Search:
             *self.memory.candidates(everything),
             *(self.ahead.candidates(everything) if self.ahead else ()),
         ]
-        for entry in (*entries, *remembering.conventions(everything), *self.implicit(claim, everything)):
-            rule = entry.rule
+        for found in (*entries, *conventions(everything), *self.implicit(claim, everything)):
+            rule = found.rule
             if claim.rules.count(rule) > 1 + _is_assumed(rule) or not self.may_use(rule, claim):
                 continue
             if any(r.origin is rule.origin and r.body is rule.pattern for r in claim.rules):
@@ -148,7 +149,7 @@ class Search:
             if (rank := ranks[rule.pattern, rule.loose]) <= remembering.RECENT:
                 far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
                 yield (
-                    entry.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far,
+                    found.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far,
                     claim.rewritten(rule),
                 )
 
@@ -203,6 +204,10 @@ class Search:
         for name in dict.fromkeys(key(slope.args[1]) for slope in slopes if slope.args[1].op == "sym"):
             if rule := self.memory.latest_definition(name):
                 yield Entry(_folded(rule), 0.4)
+        for name, domain in claim.frame.domains.items():  # the d_j of a diagonal D are its entries
+            matrices = (s for s in everything.find("sym") if stem(s.name) == name and not s.args)
+            if domain.kind == "diagonal" and (matrix := next(matrices, None)):
+                yield Entry(_diagonal(matrix), 0.5)
         written, present = (
             {s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free
             for term in (Term("list", claim.sides), everything)
@@ -249,6 +254,9 @@ class Search:
 
     def unfolded(self, claim: Claim) -> Iterator[Claim]:
         """Put in the latest meaning of everything, one name at a time. This reaches through long chains."""
+        if "derivative" in claim.ops:
+            yield claim
+            claim = self.exposed(claim)
         visited = {claim.terms}
         for _ in range(DEPTH):
             odd = strangers(claim)
@@ -267,6 +275,24 @@ class Search:
                 return
             claim = min(options)[-1]
             visited.add(claim.terms)
+
+    def exposed(self, claim: Claim) -> Claim:
+        """The claim with every name put in through which a derivative's body depends on its variable."""
+        for _ in range(2 * DEPTH):
+            rules = (rule for term in claim.terms for rule in self._hidden_dependences(term))
+            moves = (claim.rewritten(rule) for rule in rules if self.may_use(rule, claim))
+            moved = next((moved for moved in moves if moved.terms != claim.terms), None)
+            if moved is None or max(term.size for term in moved.terms) > limits.TERM_SIZE:
+                break
+            claim = moved
+        return claim
+
+    def _hidden_dependences(self, term: Term) -> Iterator[Rule]:
+        for body, variable in (part.args for part in term.find("derivative") if part.args[1].op == "sym"):
+            names = _plain_names(body)
+            for part in body.find("sym", "call"):
+                if key(part) in names and self.memory.depends(key(part), variable, self.link):
+                    yield from (r for r in self.memory.about(part)[:1] if key(part) not in r.body.kin)
 
     def _by_assumption(self, claim: Claim) -> Claim | None:
         """The claim with one more of the definitions that annotations assume put in."""
@@ -327,7 +353,7 @@ def _is_assumed(rule: Rule) -> bool:
 
 def _unfolds(rule: Rule, cost: float) -> bool:
     if rule.origin is None:
-        return cost < 1.6
+        return cost < 1.7
     return cost < (1.45 if rule.origin.sign.text == r"\sim" else 0.8) and rule.pattern.op in (
         "sym",
         "call",
@@ -338,6 +364,12 @@ def _unfolds(rule: Rule, cost: float) -> bool:
 def _distance(claim: Claim) -> float:
     idle = sum(len(idle_derivatives(term)) for term in claim.terms)
     return min(len(strangers(claim)), 8) + idle
+
+
+@lru_cache(maxsize=256)
+def _diagonal(matrix: Term) -> Rule:
+    j = sym("j")
+    return Rule(sym(family(matrix.name), j), entry(matrix, j, j), indices=frozenset("j"))
 
 
 @lru_cache(maxsize=256)

@@ -23,7 +23,7 @@ from derive.terms.tree import ZERO, Term, family, letter
 DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
 COMPUTED = ("derivative", "integral", "limit")  # a side like this is worked out, and constrains nothing
 ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow", "num", "sym"})
-LONG_SIDE, LONG_STEP = 30, 20  # nodes
+LONG_SIDE, LONG_STEP, SHORT_TIE = 30, 20, 12  # nodes
 
 
 def _is_trivial(mend: Mend, claim: Claim, support: Support) -> bool:
@@ -31,6 +31,8 @@ def _is_trivial(mend: Mend, claim: Claim, support: Support) -> bool:
     left, right = mend.claim.sides
     if left is right:
         return left.size < 5 or not support.link.previous
+    if left.op == "list":  # its members are being named
+        return not left.free.isdisjoint(right.free - claim.sides[1].free)
     return is_name(left) and left in right.walk() and left not in claim.sides[1].walk()
 
 
@@ -127,6 +129,16 @@ def _is_misnamed(mend: Mend, claim: Claim) -> bool:
     return mend.change.old.name in labels and mend.side == 1 and not claim.premise
 
 
+def _ties(link: Link, a: Term, b: Term) -> bool:
+    """Whether a short equation says what one of two symbols is, in terms of the other."""
+    sides = [side.term for side in (link.left, link.right) if side.term]
+    if len(sides) < 2 or link.sign.text != "=" or sides[0].size + sides[1].size > SHORT_TIE:
+        return False
+    left, right = ({letter(name) for name in side.free} for side in sides)
+    pair = {letter(a.name), letter(b.name)}
+    return len(left) == 1 and left < pair and pair - left <= right
+
+
 def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
     """Whether the replaced symbol cannot be another name for its replacement."""
     old, new, link = mend.change.old, mend.change.new, support.link
@@ -139,6 +151,10 @@ def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
 
     if letter(old.name) == letter(new.name):
         return old.name == new.name
+    if any(
+        _ties(other, old, new) for other in support.record.around(link, 60, 1) if other.head is not link.head
+    ):
+        return False
     if all(map(occurs, claim.sides)):
         return True
     is_long = sum(term.size for term in mend.claim.terms) > LONG_STEP and len(strangers(mend.claim)) <= 1

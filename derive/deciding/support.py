@@ -229,16 +229,36 @@ class Support:
             if (
                 (constraint.sign == "=" or is_order)
                 and not in_chain
-                and constraint.origin not in self.record.identities
+                and constraint.origin not in self.record.consequences
                 and ((recent and len(chosen) < 2) or theirs <= own)
                 and len(chosen) < 3
             ) and (recent or theirs):
                 chosen.append(constraint)
         for constraint in chosen if self.may_follow(claim) else ():
             yield replace(claim, premise=constraint.premise, source=constraint.origin)
+        if not is_order:
+            yield from self.flat_slopes(claim)
         if not is_order and cues.STATIONARY.search(self.link.setting.near):
             yield from self.stationary(claim)
             yield from self.least_squares(claim)
+
+    def flat_slopes(self, claim: Claim) -> Iterator[Claim]:
+        """A derivative that has just been worked out is set to zero."""
+        link, seen = self.link, set()
+        if link.previous or "derivative" in claim.ops or not self.may_follow(claim):
+            return
+        is_said = cues.STATIONARY.search(link.setting.near) or cues.AT_ZERO.search(link.setting.lead)
+        for earlier in reversed(self.record.around(link, 10 if is_said else 2, 0)):
+            head, slope = earlier.head.term, earlier.right.term
+            if not (head and slope and slope.free and earlier.sign.text == "=") or earlier.head in seen:
+                continue
+            seen.add(earlier.head)
+            is_first = head.op == "derivative" and head.args[0].op != "derivative"
+            is_about = is_said or any(letter(s) in map(letter, head.free) for s in claim.left.free)
+            if (is_first or (head.op == "call" and head.name == "'")) and is_about:
+                yield replace(
+                    claim, premise=slope, source=earlier, notes=("the slope is zero at the optimum",)
+                )
 
     def may_follow(self, claim: Claim) -> bool:
         """An equation for a name is solved from another unless it is introduced as a definition."""
@@ -268,17 +288,10 @@ class Support:
                 for s in value.find("sym")
                 if letter(s.name) == letter(estimate.name) and s.args == estimate.args
             ]
-            slopes = [
-                d
-                for d in head.find("derivative")
-                if letter(d.args[1].name or d.args[1].args[0].name) == letter(estimate.name)
-            ]
             is_objective = head.op in ("call", "sym") or (head.op == "fn" and head.name in ("log", "ln"))
-            if not variables or not (
-                slopes or (is_objective and letter(head.name or "L") != letter(estimate.name))
-            ):
+            if not (variables and is_objective and letter(head.name or "L") != letter(estimate.name)):
                 continue
-            slope = value if slopes else Term("derivative", (value, variables[0]), "nabla")
+            slope = Term("derivative", (value, variables[0]), "nabla")
             yield replace(claim, premise=slope, source=earlier, notes=("the slope is zero at the optimum",))
             if (found := found + 1) == 2:
                 return
@@ -302,8 +315,10 @@ class Support:
                 is_guess=True,
             )
 
-    def find_excuse(self, only_usual: bool = False) -> Rescue | None:
+    def find_excuse(self, only_usual: bool = False, accused: Trial | None = None) -> Rescue | None:
         self.allow(0.4)
+        if accused:
+            self.rescuer.consider(accused)
         return self.rescuer.by_unstated(only_usual)
 
 

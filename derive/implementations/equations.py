@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from derive import limits
-from derive.deciding.memory import Memory, conventions
+from derive.deciding.conventions import conventions
+from derive.deciding.memory import Memory
 from derive.documents.passages import Document, Formula
 from derive.implementations.arguments import spelling
 from derive.implementations.results import InconclusiveError

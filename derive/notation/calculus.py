@@ -120,8 +120,10 @@ def _ranges(p: Parser, below: list[Token], above: list[Token]) -> tuple[list[Ran
             raise p.unread("the range of this operator is not understood")
         elif len(links) > 1 and all(link.name in ("<", r"\le") for link in links):
             low, high = links[0].args[0], links[-1].args[1]
+            low = add(low, ONE) if links[0].name == "<" else low
+            high = sub(high, ONE) if links[-1].name == "<" else high
             ranges += [(link.args[0], low, high) for link in links[1:]]
-            conditions += [link for link in links if link.name == "<" or link in links[1:-1]]
+            conditions += links[1:-1]
         elif len(links) > 1:
             raise p.unread("the range of this operator is not understood")
         elif term.args[0] in known and not (waiting and term.name in ("=", r"\in")):

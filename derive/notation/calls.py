@@ -14,6 +14,7 @@ from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
 from derive.terms import tree
 from derive.terms.tree import (
+    GIVEN,
     ONE,
     SUPERSCRIPT,
     Term,
@@ -145,11 +146,18 @@ def _is_single(p: Parser, inside: list[Token]) -> bool:
 
 
 def _call(p: Parser, name: Name, exponents: list[list[Token]]) -> Term:
-    arguments = [term for part in split_given(p.group()) if part for term in p.terms(part)]
+    asked, given = (p.terms(part) if part else [] for part in split_given(p.group()))
+    arguments = asked + given
     if exponents and texts(exponents[0]) == ["-", "1"]:
         name.marks += "-1"
         exponents = exponents[1:]
     head = name.symbol
+    if (
+        given
+        and all(part.op == "sym" and tree.is_capital(part.name) for part in asked)
+        and tree.letter(head.name) in "HhI"
+    ):
+        head = sym(f"{head.name}{GIVEN}{len(asked)}", *head.args)  # H(Y | X) is not H(Y, X)
     if head.name == r"\Gamma" and len(arguments) == 1 and not name.primes and not head.args:
         term = fn("Gamma", *arguments)
     elif word(head.name) == "prod" and len(arguments) > 1:
@@ -165,6 +173,9 @@ def _function(p: Parser, name: str) -> Term:
     base, exponent = p.scripts()
     if texts(exponent) == ["-", "1"] and name in INVERSES:
         name, exponent = INVERSES[name], []
+    primes = 0
+    while p.accept("'"):
+        primes += 1
     arguments = operand(p, name)
     if name in ("ln", "log") and base:
         term = fn("logbase", p.term(base), *arguments)
@@ -173,6 +184,12 @@ def _function(p: Parser, name: str) -> Term:
         term = fn("logbase", num(bases[0]), *arguments) if bases else fn(name, *arguments)
     else:
         term = fn(name, *arguments)
+    if primes:
+        point = sym("u")
+        slope = term.with_args((*term.args[:-1], point))
+        for _ in range(primes):
+            slope = p.bounded(Term("derivative", (slope, point)))
+        term = Term("at", (slope, point, term.args[-1]))
     return raised(p, term, exponent)
 
 

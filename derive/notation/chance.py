@@ -9,7 +9,7 @@ from derive.notation import vocabulary as words
 from derive.notation.brackets import outermost, split, split_given, texts, unbraced
 from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
-from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem
+from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem, sym
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -103,7 +103,9 @@ def _under(p: Parser, body: Term, below: list[Token]) -> Term | None:
     elif density.op == "sym" and (name := words.PROBABILITIES.get(letter(density.name))):
         used = [t for t in body.find("prob") if len(t.args[0].args) == 1]
         model = next((t for t in used if t.name == name), None)
-        subject = subject or (used[0].args[0].args[0].args[0] if used else None)
+        if not (subject or model) and (own := p.reading.lexicon.densities.get(density.name)):
+            subject = sym(own.text) if own.text in body.free and "prob" in body.ops else None
+        subject = subject or ((model or used[0]).args[0].args[0].args[0] if used else None)
         if subject is None or subject.op != "sym":
             return None
         density = model or Term("prob", (Term("list", (event(subject),)), Term("list")), name)

@@ -24,6 +24,7 @@ class Lexicon:
     primed: set[str] = field(default_factory=set)  # indices that are written with a prime, as in x_{k'}
     # For each letter, the brackets that open its superscripts.
     brackets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    densities: dict[str, Token] = field(default_factory=dict)  # for q, the z of its first q(z)
     values: set[str] = field(default_factory=set)  # letters declared to be no function or constant
     indices: set[str] = field(default_factory=lambda: set(words.INDEX_LETTERS))
     counters: set[str] = field(default_factory=set)  # the indices that some sum runs over
@@ -50,6 +51,8 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
                     lexicon.brackets[text].add(ahead[2])
                 if _is_applied(ahead):
                     lexicon.functions.add(text)
+                    if text == "q" and ahead[0] == "(":
+                        lexicon.densities.setdefault(text, tokens[at + 1])
                 elif ahead[0] in ("_", "^") and _is_applied_with_scripts(texts, at, pairs):
                     lexicon.families.add(text)
                 elif ahead[:2] == ["'", "}"] and texts[at - 2 : at] == ["_", "{"]:

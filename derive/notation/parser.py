@@ -228,6 +228,9 @@ class Parser(Cursor):
         """`a / 2 b` divides by `2 b`, though some mean half of `a b`."""
         start = self.at
         first = self.factor()
+        if self.peek() == r"\cdot" and self.reading.flipped("slash before a dot"):
+            self.at = start
+            return self.product()
         if self.at_end() or self.at_function() or self.at_operator() or self.tokens[self.at].spaced:
             return first
         if self.texts[start] in "([" or self.reading.flipped("slash") != (self.peek() in "(["):

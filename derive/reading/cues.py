@@ -37,6 +37,11 @@ NOUNS = (
     Noun(cue(r"random|estimator|noise"), role="random"),
     Noun(cue(r"constants?\b|fixed|deterministic|non-?random"), role="constant"),
 )
+# Said of a capital, these need no word "matrix".
+OF_MATRICES = (
+    Noun(cue(r"orthonormal columns|ortho(gonal|normal)\b(?! to)"), 2, "orthogonal"),
+    Noun(cue(r"diagonal\b(?! (entr|elem))"), 2, "diagonal"),
+)
 # Where a description of a symbol ends, going outwards from the symbol.
 PHRASE_BOUNDS = frozenset(
     "of with for in on to from by at and or that which where when if is are be let then as than over "
@@ -84,6 +89,7 @@ STATIONARY = cue(
     r"to (be |equal )?zero|vanish|maximum[- ]likelihood|MLE|maximi[sz]|minimi[sz]|optim|least[- ]squares"
     r"|stationary|first[- ]order condition|critical point"
 )
+AT_ZERO = cue(r"zero|stationary|solv|setting")
 NONZERO = cue(r"non-?zero|not zero|unless|distinct|non-?trivial|non-?degenerate|non-?constant")
 LEAST_SQUARES = cue(r"least[- ]squares|OLS\b|maximum[- ]likelihood estimate of the mean")
 PROVIDES = re.compile(r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b[^⟧]*$|⟧ and $")

@@ -118,7 +118,7 @@ class Rule:
                 and name.args == call.args[0].args
                 and not call.name
             )
-            plain = all(argument.op in ("sym", "set") for argument in call.args[1:])
+            plain = all(argument.op in ("sym", "set", "pow") for argument in call.args[1:])
             return self.body if same and plain else None
         found: Bindings = {}
         return substitute(self.body, found) if match(pattern, term, self.indices, found) else None
@@ -227,12 +227,22 @@ def _call(rule: Rule, term: Term) -> Term | None:
 def _is_parameter_event(event: Term, body: Term) -> bool:
     """A condition that authors write or leave out as they please: a parameter, or the model."""
     value = event.args[0]
-    named = value.op == "sym" and not value.args and family(value.name) in body.kin and value.name[0] == "\\"
+    is_usual = tree.letter(value.name or "x")[0] in "\\wW"  # Greek, or weights
+    named = value.op == "sym" and not value.args and family(value.name) in body.kin and is_usual
     return (
         (event.name == "m" and not value.args)
         or named
         or (value.op == "pow" and _is_parameter_event(Term("event", value.args), body))
     )
+
+
+def _is_sample(event: Term, rule: Rule) -> bool:
+    """Whether this is one of several points. In a rule about a vector, y_i would be one of its entries."""
+    value = event.args[0]
+    is_of_vector = "transpose" in rule.body.ops or "X" in rule.body.free
+    is_indexed = any(s.args and family(s.name) == family(value.name) for s in rule.body.find("sym"))
+    is_point = value.name.endswith(SUPERSCRIPT) or is_bold(value.name) or (rule.splits and not is_of_vector)
+    return bool(value.args) and is_point and not is_indexed
 
 
 def _pair_events(
@@ -244,7 +254,7 @@ def _pair_events(
         for event in events:
             attempt = dict(found)
             # What is said of p(y | x) is said of each sample.
-            is_sample = rule.loose and len(pattern.args) == 1 and event.args[0].name.endswith(SUPERSCRIPT)
+            is_sample = rule.loose and len(pattern.args) == 1 and _is_sample(event, rule)
             alike = pattern.op == event.op and len(pattern.args) == len(event.args) - is_sample
             named = pattern.name == event.name or (not event.name and len(patterns) == 1)
             indices = zip(pattern.args[1:], event.args[1:], strict=False)

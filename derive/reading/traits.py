@@ -17,9 +17,11 @@ from derive.terms.tree import BLANK, SUPERSCRIPT, TWO, ZERO, Term, integer, is_c
 
 BEFORE = re.compile(r"(?:⟦(\d+)⟧[- ]?(?:dimensional )?)?((?:[A-Za-z-]+,? ){1,5})$")
 AFTER = re.compile(
-    r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})"
+    r" ?(?:and ⟦\d+⟧ )?(?:is|are|be|has|denotes?|, an?) (?:an? |the )?(?:⟦(\d+)⟧[- ]?)?((?:[\w-]+,? ?){1,8})"
 )
-WITHIN = re.compile(r" ?(?:is|are|lies?|lives?) in ⟦(\d+)⟧")
+WITHIN = re.compile(
+    r" ?(?:and (?:[a-z]+ ){0,3}⟦\d+⟧ )?(?:is|are|lies?|lives?|takes? (?:its |their )?values) in ⟦(\d+)⟧"
+)
 NUMBER_SETS = {"N": "size", "Z": "count"}
 
 
@@ -165,6 +167,8 @@ def _shape_for(trait: Trait, symbol: Term) -> Dimensions | None:
     if trait.strength == 2 and extra >= 0:
         return dimensions[extra:] if extra <= len(dimensions) and (own.name == symbol.name or extra) else None
     same = own.name == symbol.name or (stem(own.name) == stem(symbol.name) and "mathbf" in symbol.name)
+    if any(index.op == "num" for index in own.args):  # each layer has its own sizes
+        dimensions = (None,) * len(dimensions)
     return dimensions if same and extra == 0 else None
 
 
@@ -311,12 +315,13 @@ def stated_moments(setting: Setting, page: Page) -> Iterator[tuple[Term, Term | 
 
 
 def _described(setting: Setting, page: Page) -> Iterator[Trait]:
-    if setting.formula.display or not setting.subjects:
+    if setting.formula.display:
         return
-    if within := WITHIN.match(setting.tail):
+    if setting.alone and (within := WITHIN.match(setting.tail)):
         there = page.settings[int(within[1])]
         yield from (
-            Trait(s, setting, *_membership(spell(there.tokens), there.alone)) for s in setting.subjects
+            Trait(s, setting, *_membership(spell(there.tokens), there.alone))
+            for s in symbols_of(setting.alone)
         )
     for found, outwards in ((BEFORE.search(setting.lead[-90:]), -1), (AFTER.match(setting.tail), 1)):
         if not found:
@@ -333,6 +338,8 @@ def _described(setting: Setting, page: Page) -> Iterator[Trait]:
             if re.search(r"\bnot?\b|necessarily", text)
             else [n for n in cues.NOUNS if n.pattern.search(text)]
         )
+        if found.re is AFTER and all(is_capital(subject.name) for subject in setting.subjects):
+            nouns = [noun for noun in cues.OF_MATRICES if noun.pattern.match(found[2])] + nouns
         rank = next((noun.rank for noun in nouns if noun.rank is not None), None)
         domain = next((DOMAINS[noun.domain] for noun in nouns if noun.domain), None)
         role = next((noun.role for noun in nouns if noun.role), "")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from derive.terms.binding import substitute
-from derive.terms.tree import BLANK, CONSTANT, SUPERSCRIPT, Term
+from derive.terms.tree import BLANK, CONSTANT, GIVEN, SUPERSCRIPT, Term
 
 CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "const": r"\text{const}"}
 BINDER_SIGNS = {
@@ -81,6 +81,9 @@ def latex(term: Term) -> str:
             return FORMS[name] % tuple(map(latex, args))
         case Term("fn", args, name):
             return (f"\\{name}" if name in COMMANDS else rf"\operatorname{{{name}}}") + f"({_listed(args)})"
+        case Term("call", (head, *args)) if GIVEN in head.name:
+            count = int(head.name.rpartition(GIVEN)[2])
+            return f"{latex(head)}({_given(_listed(tuple(args[:count])), tuple(args[count:]))})"
         case Term("call", (head, *args), primes):
             return f"{latex(head)}{primes}({_listed(tuple(args))})"
         case Term("entry", (array, *indices)):

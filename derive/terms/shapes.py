@@ -44,6 +44,7 @@ class Shapes(Axes):
         self.bold = any(is_bold(symbol.name) for symbol in self.symbols)
         self.ranks: dict[tuple[str, int], int] = {}
         self.heads = {call.args[0] for term in self.terms for call in term.find("call")}
+        self.samples: set[str] = set()  # capitals such as the X whose entries are the x_n
         self.results: dict[str, int] = {}  # the rank of what each unknown function returns
         self.sizes, self.indices = self._whole_numbers()
         for symbol in self.symbols:
@@ -111,7 +112,7 @@ class Shapes(Axes):
             self.ranks[name, 0] = 0
         elif domain and domain.kind in SQUARE and not arity and is_capital(name):
             self.ranks[name, 0] = 2
-        elif arity > 1 and is_capital(name) and not name.endswith(SUPERSCRIPT):
+        elif arity - name.endswith(SUPERSCRIPT) > 1 and is_capital(name):
             self.ranks[name, arity] = 0
 
     def _wholes_of_parts(self) -> None:
@@ -133,13 +134,14 @@ class Shapes(Axes):
                     is_capital(symbol.name) and parts.get(symbol.name, parts.get(symbol.name.lower())) == 2
                 )
                 self.ranks[symbol.name, 0] = 2 if is_matrix else 1
+                self.samples |= {symbol.name} - parts.keys()
 
     def layout(self, symbol: Term) -> tuple[str, tuple[int, ...]]:
         """The array that a symbol belongs to, and the axes that its indices leave open."""
         if symbol not in self.layouts:
             name, arity = symbol.name, len(symbol.args)
             rank = self.ranks.get((name, arity), 0)
-            key, order = array_key(name, arity + rank), arity + rank
+            key, order = array_key(name, 2 if name in self.samples else arity + rank), arity + rank
             member = symbol.args if rank == 2 or name.endswith(SUPERSCRIPT) else ()
             domain = self.frame.domains.get(stem(name).removesuffix(SUPERSCRIPT))
             member = (
@@ -190,7 +192,8 @@ class Shapes(Axes):
             key, axes = self.layout(term)
             for at, index in enumerate(args):
                 own = axes and self._is_basis(term)  # e_i is as long as i has values
-                self._index(index, axes[0] if own else self.axis((key, len(args) + len(axes), at)))
+                layer = args[:1] if at and term.name.endswith(SUPERSCRIPT) and args[0].op == "num" else ()
+                self._index(index, axes[0] if own else self.axis((key, len(args) + len(axes), at, *layer)))
             if len(axes) == 1:
                 return (UNIT, axes[0]) if self.is_row(term) else (axes[0], UNIT)
             return (axes[0], axes[1]) if axes else None

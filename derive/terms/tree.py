@@ -27,6 +27,7 @@ from weakref import WeakValueDictionary
 
 BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
 SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written above, as in x^{(i)}
+GIVEN = "#given"  # with a count, ends the name of a function whose later arguments stand behind a bar
 
 
 class Term:

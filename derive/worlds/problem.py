@@ -119,7 +119,9 @@ class Problem:
         self.frame, self.seed, self.purse = frame, seed, purse or Purse()
         self.terms = plain(Term("list", tuple(terms))).args
         self.ops = frozenset().union(*(term.ops for term in self.terms))
-        self.conditions = [c for c in frame.conditions if c.free <= self.free]
+        runs = (part.args[2:] for part in self.find("sum", "prod") if part.args[2].free and part.args[3].free)
+        forwards = (tree.rel(r"\le", low, tree.add(high, ONE)) for low, high in runs)  # no sum runs backwards
+        self.conditions = [c for c in dict.fromkeys((*frame.conditions, *forwards)) if c.free <= self.free]
         self.shapes = Shapes([*self.terms, *self.conditions], frame)
         self.domains: dict[str, Domain | None] = {}
         self.memo: dict[Hashable, Any] = {}
