@@ -166,6 +166,15 @@ ASSUMPTIONS = (
     ),
     Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t I"),
     Assumption(
+        "{} is one-hot, with its 1 at the free index",
+        cue(r"one.hot\b.*\b(position|index|only|correct|true|target)"),
+        "one-hot",
+        vectors,
+        options=("hot at the free index",),
+        letters="y t",
+        suits=lambda problem: len(problem.free_indices) == 1 and "sum" in problem.ops,
+    ),
+    Assumption(
         "{} sums to 0",
         cue(
             r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero"
@@ -308,7 +317,7 @@ def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
         return False
     if assumption.domain == "one-hot" and symbol.name.endswith(SUPERSCRIPT) and len(symbol.args) == 1:
         return bool(problem.shapes.layout(symbol)[1])  # over the classes, and never over the samples
-    if declared is None:
+    if declared is None or (assumption.options and declared.kind == assumption.domain):
         return True
     if declared.kind == "binary":
         return assumption.domain == "one-hot"

@@ -43,6 +43,7 @@ def _means_by_definition(term: Term) -> Iterator[Entry]:
             continue
         calls = (c for c in body.find("call") if c.args[1:] == (x,) and letter(c.args[0].name) == "f")
         densities = [c for c in calls if c.args[0].name != "f" or "prob" not in body.ops]
+        densities += [factor for factor in body.args if body.op == "mul" and factor is _chance([x], "q")]
         weight = densities[0] if densities else _chance([x])
         for mean in term.find("expect"):
             if (variable := _only_variable(mean, x)) and not (weight.op == "call" and weight in mean.walk()):

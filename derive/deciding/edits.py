@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from derive.terms import tree
+from derive.terms.binding import collected
 from derive.terms.tree import BLANK, ONE, TWO, Term, add, div, fn, integer, mul, neg, num, power, transpose
 
 HALF = div(ONE, TWO)
@@ -153,12 +154,7 @@ def _with_index(term: Term, old: Term, new: Term) -> Term:
 
 
 def _shifted(term: Term, by: int) -> Term:
-    parts = term.args if term.op == "add" else (term,)
-    rest, shift = (
-        [part for part in parts if integer(part) is None],
-        by + sum(integer(part) or 0 for part in parts),
-    )
-    return add(*rest, *([num(shift)] if shift else []))
+    return collected(add(term, num(by)))
 
 
 def _scaled(term: Term, factor: Term) -> Term:
@@ -196,6 +192,8 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
         case Term("div", (top, bottom)):
             yield from (("function", new) for new in (div(bottom, top), mul(top, bottom)))
             yield "factor" if bottom.free else "multiple", top
+        case Term("prob", args, "p" | "q" as name) if "expect" not in offered.ops:
+            yield "function", Term("prob", args, "q" if name == "p" else "p")
         case Term("transpose", (inner,)):
             yield "transpose", inner
         case Term("fn", (inner,), "sqrt" | "log" | "ln" | "exp") | Term("bars", (inner,)):

@@ -81,6 +81,8 @@ def _is_admissible(claim: Claim, support: Support) -> bool:
     link, record = support.link, support.record
     if (claim.is_guess and not claim.shown) or any(rule.tentative for rule in claim.rules):
         return False
+    if "derivative" in claim.ops and support.search.exposed(claim) is not claim:
+        return False
     others = [origin for origin in claim.origins if origin.head is not link.head]
     # A line that was left open may be the wrong one, but it is the page's last word on its subject.
     named = (rule.pattern for rule in claim.rules if is_name(rule.pattern))
@@ -155,7 +157,8 @@ def _arithmetic(failures: list[Trial], _: Support) -> Evidence | None:
 def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     """One small change makes the step hold."""
     nearest, (left, right) = failures[0].claim, support.claim.sides
-    supposed = is_supposed(support.link) and not nearest.premise
+    is_worked_out = left.op in COMPUTED and right.size > 8
+    supposed = is_supposed(support.link) and not (nearest.premise or is_worked_out)
     is_short = left.size + right.size < SHORT_EQUATION and left.op not in COMPUTED
     if supposed and (is_short or nearest.sign != "="):
         return None

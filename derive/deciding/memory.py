@@ -103,18 +103,21 @@ class Memory:
             ]
         self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
 
-    def depends(self, name: str, variable: Term, link: Link, depth: int = 4) -> bool:
-        """Whether the definition of a name leads to a variable."""
+    def depends(self, name: str, variable: Term, link: Link, is_far: bool = False, depth: int = 6) -> bool:
+        """Whether the definition of a name leads to a variable. One from far back may no longer hold."""
         rule = self.definitions.get(name)
         if rule is None or rule.origin is None or not depth or name == family(variable.name):
             return False
         origin = rule.origin
-        if origin.setting.section != link.setting.section or link.number - origin.number > DEFINITION_REACH:
+        is_near = (
+            origin.setting.section == link.setting.section and link.number - origin.number <= DEFINITION_REACH
+        )
+        if not (is_near or (is_far and link.number - origin.number <= 3 * DEFINITION_REACH)):
             return False
         inner = rule.body.kin - rule.pattern.kin
         if family(variable.name) in inner and any(_may_overlap(s, variable) for s in rule.body.find("sym")):
             return True
-        return any(self.depends(other, variable, link, depth - 1) for other in sorted(inner))
+        return any(self.depends(other, variable, link, is_far, depth - 1) for other in sorted(inner))
 
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
@@ -134,6 +137,8 @@ class Memory:
         subscripts = (i for part in pattern.find("sym", "event") for i in part.args[part.op == "event" :])
         limits = {total.args[3].name for total in body.find("sum", "prod")}
         counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes) | limits
+        if pattern.op == "sym" and family(pattern.name) in body.kin:  # a recurrence
+            counted |= rules.INDEX_LETTERS
         return frozenset(
             i.name for i in subscripts if i.op == "sym" and not i.args and i.name.rstrip("'") in counted
         )

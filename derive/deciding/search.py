@@ -291,8 +291,8 @@ class Search:
         for body, variable in (part.args for part in term.find("derivative") if part.args[1].op == "sym"):
             names = _plain_names(body)
             for part in body.find("sym", "call"):
-                if key(part) in names and self.memory.depends(key(part), variable, self.link):
-                    yield from (r for r in self.memory.about(part)[:1] if key(part) not in r.body.kin)
+                if key(part) in names and self.memory.depends(key(part), variable, self.link, is_far=True):
+                    yield from (r for r in self.memory.about(part)[:1] if r.pattern.name not in r.body.free)
 
     def _by_assumption(self, claim: Claim) -> Claim | None:
         """The claim with one more of the definitions that annotations assume put in."""

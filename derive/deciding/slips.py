@@ -151,7 +151,8 @@ def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
 
     if letter(old.name) == letter(new.name):
         return old.name == new.name
-    if any(
+    is_new_here = not strangers(claim).isdisjoint(atoms(old) | atoms(new))
+    if is_new_here and any(
         _ties(other, old, new) for other in support.record.around(link, 60, 1) if other.head is not link.head
     ):
         return False

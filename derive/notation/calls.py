@@ -106,7 +106,8 @@ def _is_call(p: Parser, name: Name, exponents: list[list[Token]]) -> bool:
         return False
     is_word, is_bare = len(word(core)) > 1, core in p.reading.bare
     is_dressed = name.symbol is not sym(core)
-    is_applied = core in lexicon.functions or (is_dressed and core in lexicon.families)
+    is_member = bool(name.below and outermost(p.inside(), "+-"))  # p_k (a - b), on a page that has p(x)
+    is_applied = (core in lexicon.functions and not is_member) or (is_dressed and core in lexicon.families)
     if exponents and not is_word and core != r"\chi" and (is_bare or not is_applied):
         return False
     inside, is_round, touches = p.inside(), opener == "(", not p.tokens[p.at].spaced

@@ -9,7 +9,7 @@ from derive.notation import vocabulary as words
 from derive.notation.brackets import outermost, split, split_given, texts, unbraced
 from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
-from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem, sym
+from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -103,8 +103,9 @@ def _under(p: Parser, body: Term, below: list[Token]) -> Term | None:
     elif density.op == "sym" and (name := words.PROBABILITIES.get(letter(density.name))):
         used = [t for t in body.find("prob") if len(t.args[0].args) == 1]
         model = next((t for t in used if t.name == name), None)
-        if not (subject or model) and (own := p.reading.lexicon.densities.get(density.name)):
-            subject = sym(own.text) if own.text in body.free and "prob" in body.ops else None
+        if not (subject or model) and density.name == "q" and "prob" in body.ops:
+            model = _page_density(p, body)
+            used = [model] if model else used
         subject = subject or ((model or used[0]).args[0].args[0].args[0] if used else None)
         if subject is None or subject.op != "sym":
             return None
@@ -112,6 +113,14 @@ def _under(p: Parser, body: Term, below: list[Token]) -> Term | None:
     else:
         return None
     return Term("under", (body, subject, density)) if subject.op == "sym" else None
+
+
+def _page_density(p: Parser, body: Term) -> Term | None:
+    """The q(z) or q(z | x) that the page first writes, if it is about a variable of this body."""
+    asked, given = (p.terms(part) for part in split_given(p.reading.lexicon.arguments.get("q", [])))
+    if len(asked) != 1 or asked[0].name not in body.free:
+        return None
+    return Term("prob", tuple(Term("list", tuple(map(event, part))) for part in (asked, given)), "q")
 
 
 def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:
@@ -159,7 +168,7 @@ def _are_plain(parameters: list[Term]) -> bool:
 def _is_factor(p: Parser, text: str, above: list[Token]) -> bool:
     """Whether this p or P is a number or a matrix that multiplies the bracket after it."""
     inside = p.inside()
-    if text in ("p", "q", "P") and (outermost(inside, "+-") or p.tokens[p.at].spaced):
+    if text in ("p", "q", "P", r"\mathbf{P}") and (outermost(inside, "+-") or p.tokens[p.at].spaced):
         return True  # p(1 - p)
     is_matrix = text == "P" and len(inside) > 1  # P(Px)
     return text in p.reading.bare and (is_matrix or bool(above) or (p.peek() != "(" and len(text) == 1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from derive.notation import names
-from derive.notation.brackets import outermost, split, texts, unbraced
+from derive.notation.brackets import outermost, split, split_given, texts, unbraced
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
 from derive.terms.binding import fresh, replace, substitute
@@ -85,7 +85,8 @@ def leibniz(p: Parser, top: list[Token], bottom: list[Token]) -> Term | None:
     if len(variables) < order:
         powers = [(v.args[0], integer(v.args[1]) or 1) if v.op == "pow" else (v, 1) for v in variables]
         variables = [variable for variable, times in powers for _ in range(min(times, order))]
-    body = p.term(head.tokens[head.at :]) if head.peek() else _operand(p)
+    above = unbraced(head.tokens[head.at :])  # a macro leaves empty braces where it is given no function
+    body = p.term(above) if above else _operand(p)
     if body.op == "sym" and body.name in p.reading.lexicon.functions and p.peek() == "(":
         point = p.terms(p.inside())
         if len(point) == 1 and len(set(variables)) == 1:
@@ -160,6 +161,8 @@ def _gradient(p: Parser, below: list[Token], above: list[Token]) -> Term:
         if variable.op != "sym" or variable.args:
             point, variable = variable, fresh(sym(r"\mathbf{u}"), body.free)
             body = body.with_args((body.args[0], variable, *body.args[2:]))
+    elif body.op == "sym" and (arguments := lexicon.arguments.get(body.name)) and not lexicon.gradient:
+        variable = p.terms(split_given(arguments)[0])[0]
     elif lexicon.gradient:
         variable = lexicon.gradient
     else:

@@ -24,7 +24,7 @@ class Lexicon:
     primed: set[str] = field(default_factory=set)  # indices that are written with a prime, as in x_{k'}
     # For each letter, the brackets that open its superscripts.
     brackets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    densities: dict[str, Token] = field(default_factory=dict)  # for q, the z of its first q(z)
+    arguments: dict[str, list[Token]] = field(default_factory=dict)  # what each is first applied to
     values: set[str] = field(default_factory=set)  # letters declared to be no function or constant
     indices: set[str] = field(default_factory=lambda: set(words.INDEX_LETTERS))
     counters: set[str] = field(default_factory=set)  # the indices that some sum runs over
@@ -51,8 +51,8 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
                     lexicon.brackets[text].add(ahead[2])
                 if _is_applied(ahead):
                     lexicon.functions.add(text)
-                    if text == "q" and ahead[0] == "(":
-                        lexicon.densities.setdefault(text, tokens[at + 1])
+                    if ahead[0] == "(" and at in pairs:
+                        lexicon.arguments.setdefault(text, tokens[at + 1 : pairs[at]])
                 elif ahead[0] in ("_", "^") and _is_applied_with_scripts(texts, at, pairs):
                     lexicon.families.add(text)
                 elif ahead[:2] == ["'", "}"] and texts[at - 2 : at] == ["_", "{"]:
@@ -88,7 +88,8 @@ def _note_last_index(lexicon: Lexicon, following: list[str]) -> None:
 
 def _is_applied(ahead: list[str]) -> bool:
     """f(x), f(x, y) and f'(...): nobody writes a product so."""
-    single = ahead[0] == "(" and is_name(ahead[1]) and ahead[2] in (")", ",", ";", r"\mid")
+    single = ahead[0] == "(" and is_name(ahead[1]) and ahead[2] in (")", ",", ";", r"\mid", "|")
+    single &= ahead[2] != "|" or not ahead[1].startswith(r"\mathrm")  # n (log |V| ...)
     return single or ahead[:2] == ["'", "("]
 
 

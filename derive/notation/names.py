@@ -136,10 +136,10 @@ def _superscript(p: Parser, name: Name, script: list[Token]) -> bool:
     if len(inner) == 1 and len(word(inner[0].text)) > 1:
         name.marks += rf"\text{{{word(inner[0].text)}}}"
         return True
-    if texts(inner)[:1] == ["-"] and len(inner) == 2 and inner[1].text in "ijk":
-        if inner is not script or "hat" in name.core:  # an estimate without one sample
-            name.marks += spell(script)
-            return True
+    leaves_one_out = texts(inner) in (["-", "i"], ["-", "j"], ["-", "k"])
+    if leaves_one_out and (inner is not script or "hat" in name.core):
+        name.marks += spell(script)
+        return True
     if parts in (list("old"), list("new")):
         name.marks += rf"\text{{{''.join(parts)}}}"
         return True

@@ -96,6 +96,7 @@ PROVIDES = re.compile(r"(?i)\b(if|for|when|with|where|assum\w+|provided|since)\b
 CASE = re.compile(r"(?i)\b(?:if|when) ⟦(\d+)⟧")
 DENSITY = cue(r"density|pdf|mass function")
 IMPLIED_SUMS = cue(r"einstein|summation convention|sum\w* over repeated")
+INDEX = re.compile(r"\b(?:position|index|entry|coordinate|slot) ⟦(\d+)⟧|⟦(\d+)⟧-?th\b")
 MATRICES = cue("matrices")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(

@@ -191,6 +191,8 @@ def lay_out(document: Document) -> Page:
         parts.append(text)
         length += len(text)
     page = Page(settings, [], survey(s.tokens for s in settings), "".join(parts), notes)
+    named = (page.settings[int(a or b)].tokens for a, b in cues.INDEX.findall(page.prose))
+    page.lexicon.indices |= {tokens[0].text for tokens in named if len(tokens) == 1}
     _place(page)
     return page
 

@@ -2,7 +2,20 @@
 
 from collections.abc import Collection, Mapping
 
-from derive.terms.tree import BINDERS, SUPERSCRIPT, Term, entry, family, is_bold, is_capital, stem, sym
+from derive.terms.tree import (
+    BINDERS,
+    SUPERSCRIPT,
+    Term,
+    add,
+    entry,
+    family,
+    integer,
+    is_bold,
+    is_capital,
+    num,
+    stem,
+    sym,
+)
 
 Bindings = dict[str, Term]
 
@@ -45,6 +58,15 @@ def fresh(variable: Term, taken: Collection[str]) -> Term:
     return sym(name)
 
 
+def collected(index: Term) -> Term:
+    """(t - 1) - 1 as t - 2, and 3 - 1 as 2, so that one entry has one spelling."""
+    if index.op != "add":
+        return index
+    parts = [inner for part in index.args for inner in (part.args if part.op == "add" else (part,))]
+    rest, shift = [part for part in parts if integer(part) is None], sum(integer(part) or 0 for part in parts)
+    return add(*rest, *([num(shift)] if shift else []))
+
+
 def substitute(term: Term, values: Mapping[str, Term], apart: frozenset[str] | None = None) -> Term:
     """Put values for free symbols. A bound variable is renamed where it would capture one."""
     families = frozenset(map(family, values))
@@ -55,7 +77,7 @@ def substitute(term: Term, values: Mapping[str, Term], apart: frozenset[str] | N
         if part.kin.isdisjoint(families):
             return part
         if part.op == "sym":
-            indices = tuple(map(visit, part.args))
+            indices = tuple([collected(visit(index)) for index in part.args])
             for name, value in values.items():
                 if part.name == name and indices and name in apart:
                     break

@@ -38,6 +38,8 @@ def _scaled(world: World, kind: str, key: str, index: Index, outcome: Index) -> 
         line = [(first, *index[1:]) for first in span]
     else:
         line = _line(world, key, index)
+    if kind == "one-hot" and "hot at the free index" in world.frame.options:
+        return arb(int(index[-1] == world.free_index()))
     if kind == "one-hot":
         return arb(int(index == line[int(world.uniform(key, index[:-1], *outcome) * len(line))]))
     raw = {at: world.between(0.2, 2, key, at, *outcome) for at in (*line, index)}

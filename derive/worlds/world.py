@@ -17,7 +17,7 @@ from flint import arb
 
 from derive import limits
 from derive.terms.domains import Domain
-from derive.terms.tree import Term, family, stem
+from derive.terms.tree import Term, family, stem, sym
 from derive.worlds import values
 from derive.worlds.problem import Problem
 from derive.worlds.structures import STRUCTURES
@@ -165,6 +165,11 @@ class World:
         value = self.evaluate(term, self)
         number = values.whole(value)
         return tuple(float(cell.mid()) for cell in values.entries(value)) if number is None else number
+
+    def free_index(self) -> int | None:
+        """The value of the first free index, whatever a sum is doing with its letter."""
+        name = self.problem.free_indices[0]
+        return values.whole(self._draw(sym(name), (name, ()), ()))
 
     def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
