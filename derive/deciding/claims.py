@@ -13,6 +13,7 @@ from derive.worlds.problem import Problem, Purse
 
 SIZE_LETTERS = frozenset("ndpkm")  # a count or a dimension can come out of a side that does not show it
 EXPOSING = frozenset("add neg mul dot div pow transpose fn call sum prod bars norm".split())
+CHANCE = frozenset({"#chance"})
 HIDING = frozenset("max min sign floor ceil variance covariance dim rank identity ones".split())
 VANISHING = frozenset("add derivative indicator cases expect integral covariance variance".split())
 
@@ -121,20 +122,32 @@ def strangers(claim: Claim) -> frozenset[str]:
     return (left | right) ^ atoms(claim.premise) if claim.premise else left ^ right
 
 
+def oddity(claim: Claim) -> int:
+    """The strangers that count: laws tie probabilities, sums give sizes, and constants have no slope."""
+    odd = strangers(claim).difference(SIZE_LETTERS, *map(atoms, claim.left.find("derivative")))
+    return sum("|" not in name and "#" not in name for name in odd)
+
+
+def _everything(term: Term) -> frozenset[str]:
+    return term.kin | CHANCE if "prob" in term.ops else term.kin
+
+
 @lru_cache(maxsize=1 << 14)
 def _tally(term: Term) -> tuple[frozenset[str], frozenset[str]]:
     """The families of the symbols and functions that stand exposed just once in a term, and all the rest."""
     op, args = term.op, term.args
     if op == "sym":
         return frozenset({family(term.name)}), frozenset().union(*(index.kin for index in args))
-    if op not in EXPOSING or term.name in HIDING:
-        return frozenset(), term.kin
+    if op == "prob":  # any two probabilities may be tied by a law
+        return CHANCE, term.kin
+    if op not in EXPOSING or term.name in HIDING or (op == "sum" and "prob" in term.ops):
+        return frozenset(), _everything(term)
     once, rest = frozenset[str](), frozenset[str]()
     for at, part in enumerate(args):
         own, others = _tally(part)
         beside = (*args[:at], *args[at + 1 :]) if op in ("mul", "dot") else ()
         if any(factor.ops & VANISHING for factor in beside) or (op in BINDERS and at):
-            own, others = frozenset(), part.kin
+            own, others = frozenset(), _everything(part)
         rest |= others | (once & own)
         once |= own
     return once - rest, rest

@@ -1,19 +1,19 @@
 """A formula that is put forward as a density must have mass 1."""
 
 from dataclasses import replace
-from itertools import islice
 
-from derive.deciding.claims import Claim, Trial
+from derive.deciding.claims import Trial
 from derive.deciding.compare import Result
+from derive.deciding.edits import Change, Vocabulary, changes
 from derive.deciding.relations import is_explicit
-from derive.deciding.repairs import Mend, candidates
+from derive.deciding.repairs import Mend, vocabulary
 from derive.deciding.search import Search
 from derive.deciding.support import FEW_TRIALS, Support
 from derive.deciding.trials import test
 from derive.reading import cues, standard
 from derive.terms.tree import BLANK, INFINITY, ONE, ZERO, Term, family, letter
 
-TRIED_CHANGES = 60
+TRIED_CHANGES = 80
 
 
 def _variables(head: Term, support: Support) -> list[Term]:
@@ -49,7 +49,11 @@ def unnormalised(support: Support) -> tuple[Trial, Mend | None] | None:
     variables = [] if link.previous or link.sign.text != "=" else _variables(head, support)
     if not variables or not all(x.op == "sym" and family(x.name) in density.kin for x in variables):
         return None
-    if density.ops & {"cases", "indicator", "integral"} or not (mass := _mass(density, variables)):
+    if (
+        density.op == "call"
+        or density.ops & {"cases", "indicator", "integral"}
+        or not (mass := _mass(density, variables))
+    ):
         return None
     frame = support.claim.frame.with_option("true integrals", "kernels only")
     search = Search(support.memory, link, support.search.ahead)
@@ -58,11 +62,11 @@ def unnormalised(support: Support) -> tuple[Trial, Mend | None] | None:
     trial = next((t for t in search.nearest(FEW_TRIALS) if _is_computed(t)), None)
     if trial is None:
         return None
-    written = replace(trial.claim, left=head, right=density, written=(head, density))
-    for mend in islice(_slips(written), TRIED_CHANGES):
-        mended = _mass(mend.claim.sides[1], variables)
-        if mended and test(trial.claim.restated(mended, ONE)).outcome.holds:
-            return trial, mend
+    written = replace(trial.claim, written=(head, density))
+    for change, mended in _slips(density, vocabulary(written, trial.outcome.world)):
+        mass = _mass(mended, variables)
+        if mass and test(trial.claim.restated(mass, ONE)).outcome.holds:
+            return trial, Mend(change, 1, written, mended)
     return (trial, None) if link.mark == "claim" and trial.outcome.is_firm else None
 
 
@@ -71,13 +75,8 @@ def _is_computed(trial: Trial) -> bool:
     return is_off and "prob" not in trial.claim.ops and is_explicit(trial.claim.left)
 
 
-def _slips(claim: Claim) -> list[Mend]:
-    """Dropping a factor is no slip to report: it may be an indicator, or make up for a bounded support."""
-    return [
-        mend
-        for mend in candidates(claim, None)
-        if mend.side == 1
-        and mend.change.is_telling
-        and mend.change.new
-        and mend.change.old is not claim.right
-    ]
+def _slips(density: Term, offered: Vocabulary) -> list[tuple[Change, Term]]:
+    """A factor too many or too few is no slip to report: it may make up for a bounded support."""
+    found = changes(density, offered)
+    slips = [(c, new) for c, new in found if c.is_telling and c.new and c.old is not density]
+    return sorted(slips, key=lambda slip: abs(slip[1].size - density.size))[:TRIED_CHANGES]

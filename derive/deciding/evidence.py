@@ -4,11 +4,12 @@ A mismatch alone is no error: the step may be a condition, or rest on something 
 only if it has no excuse, and there is evidence of one of the `KINDS`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from derive.deciding.approximations import STARTS_RIGHT
-from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, strangers
+from derive.deciding.claims import Claim, Trial, atoms, oddity, strangers
 from derive.deciding.compare import Result
 from derive.deciding.densities import unnormalised
 from derive.deciding.memory import is_value
@@ -70,7 +71,7 @@ def _was_left_undecided(nearest: Claim, support: Support) -> bool:
     """Whether a fuller account of the step than this one could not be evaluated, and so may hold."""
     for trial in support.search.failures:
         claim = trial.claim
-        is_fuller = len(claim.rules) > len(nearest.rules) and _oddity(claim) < _oddity(nearest)
+        is_fuller = len(claim.rules) > len(nearest.rules) and oddity(claim) < oddity(nearest)
         if is_fuller and trial.outcome.result is Result.UNDEFINED and not (claim.is_guess or claim.premise):
             return True
     return False
@@ -163,7 +164,7 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     if supposed and (is_short or nearest.sign != "="):
         return None
     near = [trial for trial in failures if _is_mendable(trial.claim)]
-    near = [trial for trial in near if _oddity(trial.claim) <= _oddity(near[0].claim) + 1]
+    near = [trial for trial in near if oddity(trial.claim) <= oddity(near[0].claim) + 1]
     near = [trial for trial in near if trial.outcome.result is Result.FAILS] or near[:1]
     assumed = [t for t in support.rescuer.failures if near and t.claim.terms == near[0].claim.terms]
     trials = [
@@ -176,23 +177,18 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
         return (mend.change.is_telling or not supposed) and is_convincing(mend, trial, support)
 
     support.allow(1 if any(t.outcome.is_firm and not strangers(t.claim) for t in trials) else 0.5)
-    trial, found = mends(trials, would_convince)
-    if trial is None:
+    found = mends(trials, would_convince)
+    if (first := next(found, None)) is None:
         return None
-    mend = max(found, key=lambda each: each.change.is_telling)
-    return Evidence(trial, mend, _is_the_repair(mend, found, support))
-
-
-def _oddity(claim: Claim) -> int:
-    """Probabilities are tied together by their laws, sizes come out of sums, and constants have no slope."""
-    odd = strangers(claim).difference(SIZE_LETTERS, *map(atoms, claim.left.find("derivative")))
-    return sum("|" not in name for name in odd)
+    trial, others = first[0], (mend for _, mend in found)
+    mend = next((each for each in chain(first[1:], others) if each.change.is_telling), first[1])
+    return Evidence(trial, mend, _is_the_repair(mend, others, support))
 
 
 def _is_mendable(claim: Claim) -> bool:
     """One change brings in one unknown at most, and takes out one."""
     is_plain = claim.sign == "=" and not claim.premise
-    return _oddity(claim) <= (2 if is_plain else 1 if claim.sign != "=" else 0)
+    return oddity(claim) <= (2 if is_plain else 1 if claim.sign != "=" else 0)
 
 
 def _is_restatement(claim: Claim, link: Link) -> bool:
@@ -215,7 +211,7 @@ def _is_restatement(claim: Claim, link: Link) -> bool:
     return bool(is_derived and not cues.REBINDS.search(lead) and right.size > 2)
 
 
-def _is_the_repair(mend: Mend, others: list[Mend], support: Support) -> bool:
+def _is_the_repair(mend: Mend, others: Iterator[Mend], support: Support) -> bool:
     """Whether it is certain which side is wrong. All repairs of one side give it the same value."""
     link = support.link
     if not (mend.change.is_telling and mend.side == 1 and link.sign.text == "="):

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
-from derive.deciding.claims import Claim, Trial, atoms, idle_derivatives, loners, strangers
+from derive.deciding.claims import CHANCE, Claim, Trial, atoms, idle_derivatives, loners, oddity, strangers
 from derive.deciding.compare import Result, agree
 from derive.deciding.edits import Change, Vocabulary, changes
 from derive.deciding.trials import test
@@ -43,7 +44,7 @@ class Mend:
 Judge = Callable[[Mend, Trial], bool]
 
 
-def _vocabulary(claim: Claim, world: World | None) -> Vocabulary:
+def vocabulary(claim: Claim, world: World | None) -> Vocabulary:
     whole = Term("list", (*claim.sides, *claim.terms))
     symbols = [s for s in whole.find("sym") if "#" not in s.name]
     indices = [index for symbol in symbols for index in symbol.args if index.op == "sym" and not index.args]
@@ -91,18 +92,21 @@ def changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, 
 
 def _likeness(before: Term, after: Term, other: set[Term]) -> int:
     """How much more like the other side a change makes this one."""
-    parts = [(old, new) for old, new, _, _ in changed_parts(before, after)]
-    gained = max((new.size for _, new in parts if new in other), default=0)
-    lost = max((old.size for old, _ in parts[:-1] if old in other), default=0)
+    gained = lost = outer = 0
+    for old, new, _, _ in changed_parts(before, after):
+        gained, lost = gained or new.size * (new in other), lost or outer
+        outer = old.size * (old in other)
     return gained if gained > max(lost, 2) else -(lost >= COPIED)
 
 
 def candidates(claim: Claim, world: World | None) -> list[Mend]:
     """The changes that could make a claim hold, likeliest first."""
-    offered, lone = _vocabulary(claim, world), loners(claim)
+    offered, lone = vocabulary(claim, world), loners(claim)
     odd = {form for name in strangers(claim) if "(" not in name for form in (name, name.split("_")[0])}
     odd = set() if claim.left.op == "derivative" else odd
     left = claim.sides[0]
+    if len(lone) > 2 or (lone & CHANCE and not claim.rules and is_name(left)):
+        return []
     is_law = left.op == "call" and standard.laws_named(left.args[0], len(left.args) - 2)
     found = []
     for side in (1, 0):
@@ -199,15 +203,17 @@ def _offered(trial: Trial) -> list[Mend]:
     return [mend for mend in found if claim.sign != r"\approx" or mend.change.kind in RESCALING]
 
 
-def mends(trials: list[Trial], would_convince: Judge) -> tuple[Trial | None, list[Mend]]:
-    """The first trial that some changes mend, with those. Each has its likeliest tried before any has all."""
+def mends(trials: list[Trial], would_convince: Judge) -> Iterator[tuple[Trial, Mend]]:
+    """The changes that mend the first trial that any does. Each has its likeliest tried before any has all."""
     offers: list[list[Mend]] = []
     for is_thorough in (False, True):
         for at, trial in enumerate(trials):
-            if trial.claim.purse.left < 0:
-                return None, []
+            if trial.claim.purse.left < 0 or (is_thorough and at and oddity(trial.claim)):
+                continue
             offers += [] if is_thorough else [_offered(trial)]
             first, rest = offers[at][:LIKELIEST], offers[at][LIKELIEST:]
-            if found := list(_holding(trial, rest if is_thorough else first, would_convince)):
-                return trial, found + ([] if is_thorough else list(_holding(trial, rest, would_convince)))
-    return None, []
+            found = _holding(trial, rest if is_thorough else first, would_convince)
+            if mend := next(found, None):
+                later = _holding(trial, [] if is_thorough else rest, would_convince)
+                yield from ((trial, each) for each in chain([mend], found, later))
+                return

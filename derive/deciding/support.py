@@ -116,11 +116,8 @@ class Support:
         setting, page = self.link.setting, self.record.page
         near = page.named_in(setting.near)
         subjects = cues.SUBJECT.findall(setting.sentence) or cues.SUBJECT.findall(setting.near)
-        beside = [
-            other
-            for other in self.record.around(self.link, 4, 8)
-            if other.setting in page.named_in(setting.sentence)
-        ]
+        in_sentence = page.named_in(setting.sentence)
+        beside = [other for other in self.record.around(self.link, 4, 8) if other.setting in in_sentence]
         limits = [other.left.term for other in beside if other.sign.text == r"\to" and other.left.term]
         places = [
             (o.left.term, o.right.term)
@@ -152,6 +149,8 @@ class Support:
         for others in (self.other_readings(), self.premises(claim)):
             self.allow(0.15)
             for other in others:
+                if self.purse.left < 0:
+                    break
                 if found := search.explore(other, FEW_TRIALS):
                     return self.both_ways(found)
         self.allow(0.2)
@@ -316,7 +315,7 @@ class Support:
             )
 
     def find_excuse(self, only_usual: bool = False, accused: Trial | None = None) -> Rescue | None:
-        self.allow(0.4)
+        self.allow(0.6 if accused else 0.15)
         if accused:
             self.rescuer.consider(accused)
         return self.rescuer.by_unstated(only_usual)

@@ -7,23 +7,25 @@ product and Bayes rules for every subset at once, and makes nothing independent 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product as grid
 
-from flint import arb
+from flint import arb, ctx
 
 from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
 from derive.worlds.problem import Problem
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World
+from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World, smooth
 
 COMPONENTS = 3
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
 LARGEST_SUPPORT = 300
+Place = tuple[Hashable, ...]  # a point, with each coordinate as its mantissa and exponent
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     """That one variable takes one value."""
 
@@ -222,40 +224,48 @@ def _hubs(problem: Problem) -> list[str]:
 
 def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
     world.spend(2 * len(outcomes))
-    weights = world.remember(("weights", name), lambda: world.weights(name, COMPONENTS))
+    weights = world.remember(name, lambda: world.weights(name, COMPONENTS))
     for outcome in outcomes:
         weights = list(map(arb.__mul__, weights, _shares(name, outcome, world, context)))
     return sum(weights, ZERO)
 
 
-def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> list[Ball]:
+def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> tuple[Ball, ...]:
     """The probability of one outcome in each component."""
-    point = values.entries(outcome.value)
-    index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
-    law = (name, outcome.label, index, _midpoints(context))
+    point, label = values.entries(outcome.value), outcome.label
 
-    def weights(place: list[Ball]) -> list[Ball]:
-        world.spend(2 * COMPONENTS)
-        inputs = [*(3 * x for x in place), *context]
-        return [world.smooth(inputs, name, outcome.label, index, c).exp() for c in range(COMPONENTS)]
-
-    def tabled() -> tuple[dict[Hashable, list[Ball]], list[Ball]]:
+    def support() -> tuple[Place, ...]:
         if len(point) == 1:
-            support = [[x] for x in _values_of(outcome.label, world)]
-        else:
-            support = [[_coordinate(k, at) for at in range(len(point))] for k in range(3)]
-        if not support:
-            raise UndefinedError("a variable has no values in this world")
-        rows = {_midpoints(place): weights(place) for place in support}
-        totals = [sum(column, ZERO) for column in zip(*rows.values(), strict=True)]
-        return {place: list(map(arb.__truediv__, row, totals)) for place, row in rows.items()}, totals
+            return tuple(_place([x]) for x in _values_of(label, world))
+        return tuple(_place([_coordinate(k, at) for at in range(len(point))]) for k in range(3))
 
-    table, totals = world.remember((law, len(point)), tabled)
-    place = _midpoints(point)
-    if place not in table:  # a value outside the support, as a free symbol has
-        table[place] = [own / (total + own) for own, total in zip(weights(point), totals, strict=True)]
-    return table[place]  # type: ignore[no-any-return]
+    index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
+    law = (world.problem.seed, world.number, name, label, index)
+    places = world.remember((label, len(point)), support)
+    shares = _normalised(law, _place(context), places, _place(point), ctx.prec)
+    world.inexact |= not all(map(arb.is_exact, point))
+    return shares
 
 
-def _midpoints(balls: list[Ball]) -> Hashable:
-    return tuple([x.mid().man_exp() for x in balls if x.is_finite()])
+@lru_cache(maxsize=1 << 13)
+def _normalised(
+    law: Index, context: Place, support: tuple[Place, ...], point: Place, bits: int
+) -> tuple[Ball, ...]:
+    """A value outside the support, as a free symbol has, counts as one more."""
+    rows = [_heights(law, context, place, bits) for place in dict.fromkeys((*support, point))]
+    totals = (sum(column, ZERO) for column in zip(*rows, strict=True))
+    return tuple(map(arb.__truediv__, _heights(law, context, point, bits), totals))
+
+
+@lru_cache(maxsize=1 << 13)
+def _heights(law: Index, context: Place, point: Place, bits: int) -> tuple[Ball, ...]:
+    inputs = [*(3 * arb(x) for x in point), *map(arb, context)]
+    return tuple(smooth(inputs, (*law, component)).exp() for component in range(COMPONENTS))
+
+
+def _place(balls: list[Ball]) -> Place:
+    if not balls:
+        return ()
+    if not all(map(arb.is_finite, balls)):
+        raise UndefinedError("a probability is asked of no number")
+    return tuple([x.mid().man_exp() for x in balls])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
 
-from flint import arb, ctx
+from flint import arb, arb_mat, ctx
 
 from derive import limits
 from derive.terms.axes import UNIT
@@ -15,6 +15,7 @@ from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, Undef
 from derive.worlds.world import World
 
 CONSTANTS = {"pi": arb.pi, "e": arb.const_e, "infinity": arb.pos_inf, "const": lambda: ZERO}
+BATCH = 16  # terms that are paid for at once, since paying costs as much as a small term
 LARGEST = arb(2) ** limits.MAGNITUDE_BITS
 
 
@@ -31,7 +32,10 @@ def evaluate(term: Term, world: World) -> Value:
             break
     value = memo.get(term)
     if value is None:
-        world.spend(1)
+        world.unpaid += 1
+        if world.unpaid == BATCH:
+            world.unpaid = 0
+            world.spend(BATCH)
         value = memo[term] = MEANINGS[term.op](term, world)
     return value
 
@@ -54,13 +58,14 @@ def _number(digits: str, _bits: int) -> Ball:
 
 
 def _add(term: Term, world: World) -> Value:
-    return reduce(values.plus, [evaluate(part, world) for part in term.args])
+    parts = [evaluate(part, world) for part in term.args]
+    return reduce(values.plus, parts) if arb_mat in map(type, parts) else sum(parts[1:], parts[0])
 
 
 def _mul(term: Term, world: World) -> Value:
     factors = [evaluate(part, world) for part in term.args]
     total = values.product(factors)
-    if not is_array(total) and not total.is_finite() and "fn" in term.ops:
+    if "fn" in term.ops and not is_array(total) and not total.is_finite():
         finite = [factor for factor in factors if is_array(factor) or factor.is_finite() or factor.is_nan()]
         if any(not is_array(factor) and factor.is_zero() for factor in finite) and len(finite) < len(factors):
             return values.product(finite)  # 0 log 0 = 0

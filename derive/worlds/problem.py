@@ -279,6 +279,8 @@ class Problem:
     def random(self) -> frozenset[str]:
         """What varies within an expectation. What also stands outside every one is a constant."""
         expectations = list(self.find("expect"))
+        if not expectations:
+            return frozenset()
         outside = {s.name for term in self.terms for s in _outside_expectations(term)}
         names = {symbol.name for symbol in self.shapes.symbols}
         fixed = {*self.shapes.sizes, *self.shapes.indices, *(h.name for h in self.shapes.heads)}
@@ -300,7 +302,7 @@ class Problem:
             found |= {name for name in inside - outside if is_capital(name) and not self.frame.random}
         wholes = {array_key(name, 2) for name in found if self.shapes.ranks.get((name, 0)) == 2}
         found |= {s.name for s in self.shapes.symbols if len(s.args) == 2 and array_key(s.name, 2) in wholes}
-        return frozenset(found - fixed if expectations else ())
+        return frozenset(found - fixed)
 
     @cached_property
     def random_kin(self) -> frozenset[str]:

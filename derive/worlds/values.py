@@ -80,7 +80,7 @@ def plus(a: Value, b: Value) -> Value:
 
 
 def minus(a: Value, b: Value) -> Value:
-    return plus(a, -b)
+    return a - b if type(a) is type(b) is arb else plus(a, -b)
 
 
 def product(factors: Sequence[Value]) -> Value:
@@ -90,7 +90,7 @@ def product(factors: Sequence[Value]) -> Value:
     scale = ONE
     stack: list[Value] = []
     for value in factors:
-        while is_array(value) and stack and not (stack[-1].ncols() > 1 and value.nrows() == 1):
+        while stack and is_array(value) and not (stack[-1].ncols() > 1 and value.nrows() == 1):
             top = stack.pop()
             if top.ncols() == 1 and value.nrows() > 1:
                 value = pointwise(arb.__mul__, top, value)
@@ -105,7 +105,7 @@ def product(factors: Sequence[Value]) -> Value:
             scale = scale * value
     while len(stack) > 1:
         stack.append(pointwise(arb.__mul__, stack.pop(), stack.pop()))
-    return stack[0] * scale if stack else scale
+    return scale if not stack else stack[0] if scale is ONE else stack[0] * scale
 
 
 def whole(value: Value) -> int | None:

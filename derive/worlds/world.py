@@ -49,14 +49,21 @@ def _between(low: float, high: float, grain: int, key: tuple[Hashable, ...]) -> 
 
 
 @lru_cache(maxsize=1 << 13)
-def _waves(seed: int, number: int, count: int, key: Index) -> tuple[Ball, Ball, list[list[Ball]]]:
+def _waves(count: int, key: Index) -> tuple[Ball, Ball, list[list[Ball]]]:
     """The level and phase of a smooth function, and its slope and pace along each argument."""
     ranges = [((-1, 1), (0, 6)), *[((-0.6, 0.6), (0.4, 1.3))] * count]
     (level, phase), *slopes = (
-        [_between(*limits, GRAIN, (seed, number, "smooth", at, limits, *key)) for limits in pair]
-        for at, pair in enumerate(ranges)
+        [_between(*limits, GRAIN, (*key, at, limits)) for limits in pair] for at, pair in enumerate(ranges)
     )
     return level, phase, slopes
+
+
+def smooth(arguments: Sequence[Ball], key: Index) -> Ball:
+    """A random smooth function of any number of arguments, with no symmetry."""
+    line, wave, slopes = _waves(len(arguments), key)
+    for argument, (slope, pace) in zip(arguments, slopes, strict=True):
+        line, wave = line + slope * argument, wave + pace * argument
+    return line + wave.sin()
 
 
 class UndrawnError(Exception):
@@ -95,7 +102,7 @@ class World:
         self.grain = GRAIN
         # In the first world every size is 2, so that most wrong claims fail at little cost.
         self.smallest = number == 0 and len(problem.free_indices) <= 2
-        self.work = 0
+        self.work = self.unpaid = 0
         self.inexact = False  # a value has an error that its ball does not show
         self.weak = False  # a stand-in was used that can confirm an identity but not refute one
 
@@ -209,12 +216,14 @@ class World:
     @contextmanager
     def scope(self, families: frozenset[str], by_chance: bool = False) -> Iterator[Callable[[], None]]:
         """While this lasts, the function that it yields forgets the values that depend on these symbols."""
-        outer = self.scopes
-        self.scopes = [Scope(families, by_chance), *outer]
+        own, outer = Scope(families, by_chance), self.scopes
+        self.scopes = [own, *outer]
 
         def forget() -> None:
-            for scope in self.scopes[: len(self.scopes) - len(outer)]:
+            for scope in self.scopes:
                 scope.memo.clear()
+                if scope is own:
+                    break
 
         try:
             yield forget
@@ -238,10 +247,13 @@ class World:
             if resizes:
                 self.grids.clear()
                 self.forget()
-            given = values.entries(value)
-            if len(given) != len(cells) and len(given) > 1:
+            if not values.is_array(value):
+                for cell in cells:
+                    self.bound[cell] = value
+            elif len(given := value.entries()) == len(cells):
+                self.bound.update(zip(cells, given, strict=True))
+            else:
                 raise ClashError("the shapes do not fit together")
-            self.bound.update(zip(cells, given * len(cells), strict=False))
 
         try:
             with self.scope(frozenset((family(symbol.name),))) as forget:
@@ -368,11 +380,7 @@ class World:
         return source, weights, outcomes
 
     def smooth(self, arguments: Sequence[Ball], *key: Hashable) -> Ball:
-        """A random smooth function of any number of arguments, with no symmetry."""
-        line, wave, slopes = _waves(self.problem.seed, self.number, len(arguments), key)
-        for argument, (slope, pace) in zip(arguments, slopes, strict=True):
-            line, wave = line + slope * argument, wave + pace * argument
-        return line + wave.sin()
+        return smooth(arguments, (self.problem.seed, self.number, *key))
 
     def unknown(self, name: str, arguments: Sequence[Ball], *key: Hashable) -> Ball:
         """The value of a function that the page does not define."""
