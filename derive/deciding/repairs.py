@@ -204,7 +204,7 @@ def _offered(trial: Trial) -> list[Mend]:
 
 
 def mends(trials: list[Trial], would_convince: Judge) -> Iterator[tuple[Trial, Mend]]:
-    """The changes that mend the first trial that any does. Each has its likeliest tried before any has all."""
+    """The mends of the first trial that has any. Each has its likeliest tried before any has all."""
     offers: list[list[Mend]] = []
     for is_thorough in (False, True):
         for at, trial in enumerate(trials):

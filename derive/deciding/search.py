@@ -15,34 +15,15 @@ from derive.deciding import memory as remembering
 from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, idle_derivatives, loners, strangers
 from derive.deciding.compare import Result
 from derive.deciding.conventions import conventions
-from derive.deciding.memory import Entry, Memory
+from derive.deciding.implied import implied
+from derive.deciding.memory import Memory
+from derive.deciding.scope import may_use
 from derive.deciding.trials import test
 from derive.reading.page import Link
-from derive.reading.rules import INDEX_LETTERS, Rule, key
-from derive.terms.binding import substitute
-from derive.terms.shapes import ARRAY_SIGNS
-from derive.terms.tree import Term, entry, family, integer, is_bold, letter, stem, sym
+from derive.reading.rules import Rule, key
+from derive.terms.tree import Term, family, integer, sub
 
 DEPTH = 14
-MOMENTS = frozenset({"expect", "variance", "covariance"})
-CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
-
-
-@dataclass(frozen=True, eq=False)
-class Renaming(Rule):
-    """A statement about any value of a parameter, taken at its estimate."""
-
-    def apply(
-        self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()
-    ) -> Term:
-        return substitute(term, {self.pattern.name: self.body})
-
-
-@lru_cache(maxsize=256)
-def _dependence(quantity: Term, variables: tuple[Term, ...]) -> Rule:
-    call = Term("call", (*quantity.args, *variables) if quantity.op == "call" else (quantity, *variables))
-    indices = frozenset(index.name for index in quantity.args if quantity.op == "sym" and index.op == "sym")
-    return Rule(quantity, call, None, "", indices, general=False, tentative=True)
 
 
 @dataclass
@@ -85,12 +66,8 @@ class Search:
             )
             if left - right and right - left and len(left ^ right) > 2:
                 return True  # unknowns would have to cancel on both sides at once
-        if (
-            claim.premise
-            and claim.premise.op == "add"
-            and claim.premise.args[1].args[:1] == claim.premise.args[:1]
-        ):
-            return True
+        if claim.premise and claim.premise.args and claim.premise is sub(*claim.premise.args[:1] * 2):
+            return True  # the rules have left nothing of it
         if claim.premise:  # it must speak of every unknown that only one side has, and bring few of its own
             theirs, own = atoms(claim.premise), atoms(claim.left) | atoms(claim.right)
             unexplained = (atoms(claim.left) ^ atoms(claim.right)) - theirs - SIZE_LETTERS
@@ -138,9 +115,11 @@ class Search:
             *self.memory.candidates(everything),
             *(self.ahead.candidates(everything) if self.ahead else ()),
         ]
-        for found in (*entries, *conventions(everything), *self.implicit(claim, everything)):
+        for found in (*entries, *conventions(everything), *implied(claim, everything, self.memory)):
             rule = found.rule
-            if claim.rules.count(rule) > 1 + _is_assumed(rule) or not self.may_use(rule, claim):
+            if claim.rules.count(rule) > 1 + _is_assumed(rule) or not may_use(
+                rule, claim, self.link, self.memory
+            ):
                 continue
             if any(r.origin is rule.origin and r.body is rule.pattern for r in claim.rules):
                 continue
@@ -157,78 +136,6 @@ class Search:
                     found.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far,
                     claim.rewritten(rule),
                 )
-
-    def may_use(self, rule: Rule, claim: Claim) -> bool:
-        if rule.is_random and all(term.ops.isdisjoint(MOMENTS) for term in claim.terms):
-            return False
-        if rule.loose and _takes_entries_of_a_number(rule, claim):
-            return False
-        origin = rule.origin
-        if origin is None and rule.note and rule.pattern.op == "call":  # the page's own meaning comes first
-            given, stated = self.memory.definitions.get(key(rule.pattern)), self.memory.about(rule.pattern)
-            return not any(self.link.mark == "claim" or (given and s.origin is given.origin) for s in stated)
-        if origin is None or origin.number < 0:
-            return True
-        names_a_part = origin.previous and (rule.body, rule.pattern) == (origin.left.term, origin.right.term)
-        if origin.case and rule.body.op != "cases" and not names_a_part:
-            own, theirs = self.link.case, origin.case
-            return own is not None and (own.left.term, own.right.term) == (
-                theirs.left.term,
-                theirs.right.term,
-            )
-        return not (origin.is_condition or remembering.is_special_case(rule)) or self.is_the_case(
-            rule, origin, claim
-        )
-
-    def is_the_case(self, rule: Rule, origin: Link, claim: Claim) -> bool:
-        """Whether the step is about the special case that a rule such as `t = 0` states."""
-        here, there = self.link.setting, origin.setting
-        is_gone = not atoms(rule.pattern) & atoms(claim.sides[1]) and rule.pattern.name not in INDEX_LETTERS
-        if claim.sign == r"\approx" and not is_gone:  # "about x = 0" is where to expand, and no value of x
-            return False
-        same_sentence = here is there or f"⟦{there.number}⟧" in here.sentence
-        if origin.is_condition:
-            return same_sentence and (here is not there or 0 < origin.number - self.link.number <= 3)
-        if same_sentence or (
-            here.formula.display and not there.formula.display and there.number + 1 == here.number
-        ):
-            return True
-        is_degenerate, distance = remembering.is_degenerate(rule), here.paragraph - there.paragraph
-        is_near = distance <= (CASE_REACH if is_degenerate else VALUE_REACH) and here.section == there.section
-        return is_near and (is_gone or (distance == 0 and not is_degenerate))
-
-    def implicit(self, claim: Claim, everything: Term) -> Iterator[Entry]:
-        """What the notation itself implies: that a thing depends on what it is differentiated by."""
-        slopes = list(everything.find("derivative"))
-        for quantity in dict.fromkeys(idle.args[0] for idle in idle_derivatives(everything)):
-            if quantity.op in ("sym", "call"):
-                variables = [slope.args[1] for slope in slopes if key(slope.args[0]) == key(quantity)]
-                inner = [v for v in variables if any(key(slope.args[0]) == key(v) for slope in slopes)]
-                wholes = (sym(v.name) if v.op == "sym" else v for v in inner or variables)
-                yield Entry(_dependence(quantity, tuple(dict.fromkeys(wholes))), 1.4)
-        for name in dict.fromkeys(key(slope.args[1]) for slope in slopes if slope.args[1].op == "sym"):
-            if rule := self.memory.latest_definition(name):
-                yield Entry(_folded(rule), 0.4)
-        for name, domain in claim.frame.domains.items():  # the d_j of a diagonal D are its entries
-            matrices = (s for s in everything.find("sym") if stem(s.name) == name and not s.args)
-            if domain.kind == "diagonal" and (matrix := next(matrices, None)):
-                yield Entry(_diagonal(matrix), 0.5)
-        written, present = (
-            {s.name for s in term.find("sym") if not s.args or s.args[0].op != "num"} & term.free
-            for term in (Term("list", claim.sides), everything)
-        )
-        for name in sorted(
-            n for n in present if is_bold(n) and stem(n) in present
-        ):  # bold type comes and goes
-            if all(not s.args for s in everything.find("sym") if s.name == stem(name)):
-                yield Entry(_renaming(stem(name), name), 1.0)
-        for name in sorted(written):
-            if name.startswith(r"\hat{") or name.endswith("^{*}"):
-                for plain in sorted(present - written):
-                    if letter(plain) == letter(name) and not any(
-                        mark in plain for mark in ("hat", "bar", "_", "*")
-                    ):
-                        yield Entry(_renaming(plain, name), 0.7)
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
         """Test the claim as written, then with its names unfolded, then with the likeliest other rules."""
@@ -285,7 +192,7 @@ class Search:
         """The claim with every name put in through which a derivative's body depends on its variable."""
         for _ in range(2 * DEPTH):
             rules = (rule for term in claim.terms for rule in self._hidden_dependences(term))
-            moves = (claim.rewritten(rule) for rule in rules if self.may_use(rule, claim))
+            moves = (claim.rewritten(rule) for rule in rules if may_use(rule, claim, self.link, self.memory))
             moved = next((moved for moved in moves if moved.terms != claim.terms), None)
             if moved is None or max(term.size for term in moved.terms) > limits.TERM_SIZE:
                 break
@@ -323,7 +230,7 @@ class Search:
                 trial = test(claim)
                 claim.purse.left -= allowance
                 self.failures.append(trial)
-                decided += [trial] if trial.outcome.result not in (Result.UNDEFINED, Result.HOLDS) else []
+                decided += [trial] if trial.outcome.result is not Result.UNDEFINED else []
         return sorted(decided, key=lambda trial: _remoteness(trial.claim))[:count]
 
     def best_failure(self) -> Trial | None:
@@ -336,19 +243,6 @@ def _remoteness(claim: Claim) -> tuple[bool, int, int]:
         len({name for name in strangers(claim) if "|" not in name}),
         len(claim.rules) + bool(claim.premise),
     )
-
-
-def _takes_entries_of_a_number(rule: Rule, claim: Claim) -> bool:
-    """A number has no entries, and mu_0 is seldom a part of mu."""
-    whole, body = rule.pattern, rule.body
-    if whole.op != "sym" or whole.args or is_bold(whole.name):
-        return False
-    parts = [s for term in claim.terms for s in term.find("sym") if s.name == whole.name and s.args]
-    is_array = (
-        claim.frame.shapes.get((whole.name, 0)) or body.ops & ARRAY_SIGNS or any(map(is_bold, body.free))
-    )
-    are_labels = all(part.args[0].op == "num" for part in parts) and "list" not in body.ops
-    return bool(parts) and (are_labels or not is_array)
 
 
 def _is_assumed(rule: Rule) -> bool:
@@ -369,23 +263,6 @@ def _unfolds(rule: Rule, cost: float) -> bool:
 def _distance(claim: Claim) -> float:
     idle = sum(len(idle_derivatives(term)) for term in claim.terms)
     return min(len(strangers(claim)), 8) + idle
-
-
-@lru_cache(maxsize=256)
-def _diagonal(matrix: Term) -> Rule:
-    j = sym("j")
-    return Rule(sym(family(matrix.name), j), entry(matrix, j, j), indices=frozenset("j"))
-
-
-@lru_cache(maxsize=256)
-def _folded(definition: Rule) -> Rule:
-    """A derivative by a defined name sees that name wherever its definition is written out."""
-    return Rule(definition.body, definition.pattern, definition.origin, indices=definition.indices)
-
-
-@lru_cache(maxsize=256)
-def _renaming(plain: str, estimate: str) -> Rule:
-    return Renaming(sym(plain), sym(estimate))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from derive import limits
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Claim, Hints, Trial, atoms, strangers
+from derive.deciding.claims import Claim, Hints, Trial, strangers
 from derive.deciding.compare import Outcome, Result
-from derive.deciding.memory import Constraint, Memory
+from derive.deciding.memory import Memory
+from derive.deciding.premises import premises
 from derive.deciding.record import Record
 from derive.deciding.relations import NONZERO
 from derive.deciding.rescuing import Rescuer
@@ -17,14 +18,12 @@ from derive.deciding.trials import test
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import cues
 from derive.reading.page import Link
-from derive.reading.rules import is_name
 from derive.terms import tree
 from derive.terms.tree import Term, letter
 from derive.worlds.problem import Purse
 
 TRIALS, FEW_TRIALS = 9, 3
 FLIPS = 5
-CONSTRAINT_REACH = 14  # links
 
 
 @dataclass
@@ -53,22 +52,10 @@ class Support:
     def claim_of(self, left: Term, right: Term, by_use: bool = True) -> Claim:
         sign = self.link.sign.text
         terms = [left, right]
+        memories = list(filter(None, (self.memory, self.search.ahead)))
         for _ in range(2):  # the symbols that definitions will bring in need their shapes too
-            memories = filter(None, (self.memory, self.search.ahead))
-            terms = list(
-                dict.fromkeys(
-                    [
-                        *terms,
-                        *(
-                            e.rule.body
-                            for m in memories
-                            for t in terms
-                            for e in m.candidates(t)
-                            if e.cost < 1.2
-                        ),
-                    ]
-                )
-            )[:40]
+            entries = (entry for memory in memories for term in terms for entry in memory.candidates(term))
+            terms = list(dict.fromkeys([*terms, *(e.rule.body for e in entries if e.cost < 1.2)]))[:40]
         terms += [side for c in self.memory.constraints[-3:] for side in (c.left, c.right)]
         frame = self.record.traits.frame(self.link.setting, terms, by_use)
         frame = replace(
@@ -146,7 +133,7 @@ class Support:
         self.allow(0.5)
         if found := search.explore(claim, TRIALS):
             return found
-        for others in (self.other_readings(), self.premises(claim)):
+        for others in (self.other_readings(), premises(claim, self.link, self.record)):
             self.allow(0.15)
             for other in others:
                 if self.purse.left < 0:
@@ -154,7 +141,9 @@ class Support:
                 if found := search.explore(other, FEW_TRIALS):
                     return self.both_ways(found)
         self.allow(0.2)
-        return self.rescuer.by_stated(search.nearest(3)) or self.from_head()
+        nearest = search.nearest(3)
+        held = next((trial for trial in nearest if trial.outcome.holds), None)
+        return held or self.rescuer.by_stated(nearest) or self.from_head()
 
     def both_ways(self, trial: Trial) -> Trial | None:
         """After `iff`, the earlier inequality must follow from this one too, and no root may be lost."""
@@ -179,7 +168,7 @@ class Support:
         link, head, right = self.link, self.link.head.term, self.claim.right
         if not (link.previous and head and head is not right and _is_equation_chain(link)):
             return None
-        self.allow(0.1)
+        self.allow(0.2)
         start = replace(self.claim_of(head, right), notes=("from the start of the chain",))
         search = Search(_without(self.memory, link), link, self.search.ahead)
         found = search.explore(start, TRIALS // 2)
@@ -191,128 +180,21 @@ class Support:
         link, claim = self.link, self.claim
         for doubt in list({**link.right.reading.doubts, **link.left.reading.doubts})[:FLIPS]:
             left, right = link.left.flipped(doubt), link.right.flipped(doubt)
-            for a, b in dict.fromkeys(
-                [(left, right), (claim.left, right), (left, claim.right)][
-                    : 1 if " " not in doubt or "reach" not in doubt else 3
-                ]
-            ):
+            one_sided = [(claim.left, right), (left, claim.right)] if doubt.startswith("reach") else []
+            for a, b in dict.fromkeys([(left, right), *one_sided]):
                 if a and b and (a, b) != claim.sides:
                     yield replace(claim, left=a, right=b, is_guess=True)
         if claim.sign == "=" and (inner := _what_differs(claim.left, claim.right)) != claim.sides:
             yield replace(claim, left=inner[0], right=inner[1], is_guess=True, shown=claim.sides)
-        local = self.claim_of(claim.left, claim.right, by_use=False)
-        if local.frame.shapes != claim.frame.shapes and any(
-            t.outcome.result is Result.CLASH for t in self.search.failures
-        ):
+        clashes = [trial.outcome.result is Result.CLASH for trial in self.search.failures]
+        local = self.claim_of(claim.left, claim.right, by_use=False) if any(clashes) else claim
+        if local.frame.shapes != claim.frame.shapes:
             yield replace(local, notes=("",), is_guess=True)
-        if self.search.failures and all(t.outcome.result is Result.CLASH for t in self.search.failures):
+        if clashes and all(clashes):
             frame = claim.frame.with_option("row vectors")
             yield replace(claim, frame=frame, notes=("vectors are rows",), is_guess=True)
         if any(len(mean.args[0].free) > 1 for side in claim.sides for mean in side.find("expect")):
             yield replace(claim, frame=claim.frame.with_option("all random"), notes=("", ""), is_guess=True)
-
-    def premises(self, claim: Claim) -> Iterator[Claim]:
-        """The step as a consequence of an earlier equation or inequality."""
-        own = atoms(claim.left) | atoms(claim.right)
-        is_order = claim.sign in ORDERINGS
-        if claim.sign != "=" and not is_order:
-            return
-        chosen: list[Constraint] = []
-        for constraint in reversed(self.memory.constraints[-60:]):
-            theirs = atoms(constraint.left) | atoms(constraint.right)
-            recent = (
-                self.link.number - constraint.origin.number <= CONSTRAINT_REACH
-                and constraint.origin.number >= 0
-            )
-            in_chain = constraint.origin.head is self.link.head and is_order
-            if (
-                (constraint.sign == "=" or is_order)
-                and not in_chain
-                and constraint.origin not in self.record.consequences
-                and ((recent and len(chosen) < 2) or theirs <= own)
-                and len(chosen) < 3
-            ) and (recent or theirs):
-                chosen.append(constraint)
-        for constraint in chosen if self.may_follow(claim) else ():
-            yield replace(claim, premise=constraint.premise, source=constraint.origin)
-        if not is_order:
-            yield from self.flat_slopes(claim)
-        if not is_order and cues.STATIONARY.search(self.link.setting.near):
-            yield from self.stationary(claim)
-            yield from self.least_squares(claim)
-
-    def flat_slopes(self, claim: Claim) -> Iterator[Claim]:
-        """A derivative that has just been worked out is set to zero."""
-        link, seen = self.link, set()
-        if link.previous or "derivative" in claim.ops or not self.may_follow(claim):
-            return
-        is_said = cues.STATIONARY.search(link.setting.near) or cues.AT_ZERO.search(link.setting.lead)
-        for earlier in reversed(self.record.around(link, 10 if is_said else 2, 0)):
-            head, slope = earlier.head.term, earlier.right.term
-            if not (head and slope and slope.free and earlier.sign.text == "=") or earlier.head in seen:
-                continue
-            seen.add(earlier.head)
-            is_first = head.op == "derivative" and head.args[0].op != "derivative"
-            is_about = is_said or any(letter(s) in map(letter, head.free) for s in claim.left.free)
-            if (is_first or (head.op == "call" and head.name == "'")) and is_about:
-                yield replace(
-                    claim, premise=slope, source=earlier, notes=("the slope is zero at the optimum",)
-                )
-
-    def may_follow(self, claim: Claim) -> bool:
-        """An equation for a name is solved from another unless it is introduced as a definition."""
-        link = self.link
-        if link.previous or not is_name(claim.left) or link.word or not link.opens_formula or link.mark:
-            return True
-        return not cues.WHERE.search(link.setting.lead.rpartition("⟧")[2][-25:])
-
-    def stationary(self, claim: Claim) -> Iterator[Claim]:
-        """An estimate makes the slope of the latest objective vanish."""
-        estimate = claim.left.args[0] if claim.left.op == "pow" else claim.left
-        if estimate.op != "sym":
-            return
-        found = 0
-        for earlier in reversed(self.record.page.links[max(self.link.number - 25, 0) : self.link.number]):
-            head, value = earlier.head.term, earlier.right.term
-            if (
-                not head
-                or not value
-                or earlier.sign.text != "="
-                or not value.free
-                or earlier.head is self.link.head
-            ):
-                continue
-            variables = [
-                s
-                for s in value.find("sym")
-                if letter(s.name) == letter(estimate.name) and s.args == estimate.args
-            ]
-            is_objective = head.op in ("call", "sym") or (head.op == "fn" and head.name in ("log", "ln"))
-            if not (variables and is_objective and letter(head.name or "L") != letter(estimate.name)):
-                continue
-            slope = Term("derivative", (value, variables[0]), "nabla")
-            yield replace(claim, premise=slope, source=earlier, notes=("the slope is zero at the optimum",))
-            if (found := found + 1) == 2:
-                return
-
-    def least_squares(self, claim: Claim) -> Iterator[Claim]:
-        """Estimates that the prose calls least squares make the slope of their squared residual vanish."""
-        estimates = [symbol for symbol in claim.left.find("sym") if "hat" in symbol.name]
-        residuals = [part for part in claim.left.find("add") if all(e in part.walk() for e in estimates)]
-        if estimates and residuals and cues.LEAST_SQUARES.search(self.link.setting.near):
-            objective = tree.power(
-                Term("norm", (residuals[-1], tree.BLANK)) if "transpose" in claim.ops else residuals[-1],
-                tree.TWO,
-            )
-            for total in claim.left.find("sum"):
-                objective = total.with_args((objective, *total.args[1:]))
-            slopes = tuple(Term("derivative", (objective, estimate), "nabla") for estimate in estimates)
-            yield replace(
-                claim,
-                premise=Term("column", slopes),
-                notes=("the estimates are least squares",),
-                is_guess=True,
-            )
 
     def find_excuse(self, only_usual: bool = False, accused: Trial | None = None) -> Rescue | None:
         self.allow(0.6 if accused else 0.15)

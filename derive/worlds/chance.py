@@ -15,9 +15,10 @@ from flint import arb, ctx
 from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
+from derive.worlds.drawing import smooth
 from derive.worlds.problem import Problem
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World, smooth
+from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World
 
 COMPONENTS = 3
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain

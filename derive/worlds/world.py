@@ -8,8 +8,6 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
-from hashlib import blake2b
 from itertools import product as grid
 from typing import Any
 
@@ -19,6 +17,7 @@ from derive import limits
 from derive.terms.domains import Domain
 from derive.terms.tree import Term, family, stem, sym
 from derive.worlds import values
+from derive.worlds.drawing import GRAIN, between, smooth, uniform
 from derive.worlds.problem import Problem
 from derive.worlds.structures import STRUCTURES
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value
@@ -30,40 +29,9 @@ STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "
 FAR = range(1024, 1031)  # the worlds that go through the patterns of signs, with some values large
 LONG, LONG_SIZE = range(1032, 1036), 16  # the worlds in which every size is large
 SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
-GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
 GAUSS_DEGREE = 5
-
-
-@lru_cache(maxsize=1 << 16)
-def uniform(*key: Hashable) -> float:
-    return int.from_bytes(blake2b(repr(key).encode(), digest_size=6).digest()) / (1 << 48)
-
-
-@lru_cache(maxsize=1 << 15)
-def _between(low: float, high: float, grain: int, key: tuple[Hashable, ...]) -> Ball:
-    value = low + (high - low) * uniform(*key)
-    coarse = round(value * grain) / grain
-    return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
-
-
-@lru_cache(maxsize=1 << 13)
-def _waves(count: int, key: Index) -> tuple[Ball, Ball, list[list[Ball]]]:
-    """The level and phase of a smooth function, and its slope and pace along each argument."""
-    ranges = [((-1, 1), (0, 6)), *[((-0.6, 0.6), (0.4, 1.3))] * count]
-    (level, phase), *slopes = (
-        [_between(*limits, GRAIN, (*key, at, limits)) for limits in pair] for at, pair in enumerate(ranges)
-    )
-    return level, phase, slopes
-
-
-def smooth(arguments: Sequence[Ball], key: Index) -> Ball:
-    """A random smooth function of any number of arguments, with no symmetry."""
-    line, wave, slopes = _waves(len(arguments), key)
-    for argument, (slope, pace) in zip(arguments, slopes, strict=True):
-        line, wave = line + slope * argument, wave + pace * argument
-    return line + wave.sin()
 
 
 class UndrawnError(Exception):
@@ -273,7 +241,7 @@ class World:
     # Drawing.
 
     def between(self, low: float, high: float, *key: Hashable) -> Ball:
-        return _between(low, high, self.grain, (self.problem.seed, self.number, *key))
+        return between(low, high, self.grain, (self.problem.seed, self.number, *key))
 
     def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
         if domain and domain.members:
