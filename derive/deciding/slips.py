@@ -62,7 +62,7 @@ def _relabels_events(mend: Mend, claim: Claim, _: Support) -> bool:
     uses_page = any(origin.sign.text != r"\sim" for origin in claim.origins)
     change = mend.change
     is_relabelling = change.kind in ("index", "limit") and "num" not in change.old.ops and change.old.size < 5
-    return "prob" in claim.ops and uses_page and is_relabelling
+    return "prob" in claim.ops and (uses_page or change.kind == "limit") and is_relabelling
 
 
 def _blames_what_came_before(mend: Mend, claim: Claim, support: Support) -> bool:
@@ -126,7 +126,9 @@ def _was_misread(trial: Trial, support: Support) -> bool:
 def _is_misnamed(mend: Mend, claim: Claim) -> bool:
     """Whether the replaced variable has a part of its own, and so is no other name for the new one."""
     labels = {event.name for side in mend.claim.sides for event in side.find("event")}
-    return mend.change.old.name in labels and mend.side == 1 and not claim.premise
+    lists = (part.args for prob in mend.result.find("prob") for part in prob.args)
+    only_drops = any(len(set(events)) < len(events) for events in lists)  # one event may imply the other
+    return mend.change.old.name in labels and mend.side == 1 and not (claim.premise or only_drops)
 
 
 def _ties(link: Link, a: Term, b: Term) -> bool:

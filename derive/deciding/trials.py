@@ -52,12 +52,24 @@ def _conventions(claim: Claim) -> Iterator[Claim]:
         and any(d.name != "nabla" for t in claim.terms for d in t.find("derivative"))
     ):
         yield claim.assuming(frame.with_option("numerator layout"))
-    if "prob" in ops and any(event.args[1:] for term in claim.terms for event in term.find("event")):
+    if "prob" in ops and _may_index_values(Term("list", claim.terms)):
         yield claim.assuming(frame.with_option("indexed values"))
     yield from _dimension_named(claim, ops)
     has_primes = any(call.name for term in claim.terms for call in term.find("call"))
     if "call" in ops and ("hadamard" in ops or (has_primes and "transpose" in ops)):
         yield claim.assuming(frame.with_option("elementwise"))
+
+
+def _may_index_values(whole: Term) -> bool:
+    """Whether x_i can be the i-th value of x. One range does not count the values of two variables."""
+    counted = {
+        (binder.args[1:], event.name)
+        for binder in whole.find("sum")
+        for event in binder.args[0].find("event")
+        if binder.args[1] in event.args[1:] and binder.args[3] is not BLANK
+    }
+    is_shared = len({span for span, _ in counted}) < len(counted)
+    return not is_shared and any(event.args[1:] for event in whole.find("event"))
 
 
 def _antiderivative(claim: Claim) -> Claim | None:

@@ -286,7 +286,7 @@ def _probability(rule: Rule, term: Term) -> Term | None:
     spare = [
         event
         for event in left
-        if event.op == "event" and event in given and _is_parameter_event(event, rule.body)
+        if event.op == "event" and event not in asked and _is_parameter_event(event, rule.body)
     ]
     if left != (spare if rule.loose else []):
         return None

@@ -16,6 +16,7 @@ from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
 from derive.worlds.drawing import smooth
+from derive.worlds.network import Network
 from derive.worlds.problem import Problem
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
 from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World
@@ -82,9 +83,17 @@ def _ranges(problem: Problem) -> dict[str, Term]:
     for binder in problem.find("sum"):
         for event in binder.args[0].find("event"):
             as_index = "indexed values" in problem.frame.options and binder.args[1] in event.args[1:]
-            if (event.args[0] is binder.args[1] or as_index) and (binder.args[2] is not BLANK or as_index):
+            as_value = event.args[0] is binder.args[1] and binder.args[2] is not BLANK
+            if as_index or (as_value and not _is_tail(binder, event.name, problem)):
                 found[event.name] = binder
     return found
+
+
+def _is_tail(binder: Term, label: str, problem: Problem) -> bool:
+    """A sum that starts at a symbol, or ends at a value of its own variable, leaves values out."""
+    first, last = binder.args[2:]
+    own = {event.args[0] for event in problem.find("event") if event.name == label}
+    return last is not BLANK and (bool(first.free) or last in own or last.name == label)
 
 
 def _literals(problem: Problem) -> dict[str, set[int]]:
@@ -201,26 +210,30 @@ def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
         return values.product([_mixture(name, [outcome], world, []) for outcome in outcomes])
     if "conditionally independent" not in options:
         return _mixture(name, outcomes, world, [])
-    hubs: list[str] = world.problem.remember("hubs", lambda: _hubs(world.problem))
-    present = [outcome for outcome in outcomes if outcome.label in hubs]
-    missing = [label for label in hubs if label not in {outcome.label for outcome in present}]
-    if missing and len(present) < len(outcomes):
+    return _given_conditions(name, outcomes, world)
+
+
+def _given_conditions(name: str, outcomes: list[Outcome], world: World) -> Ball:
+    """The joint probability, where samples are independent given the hubs and their own states."""
+    network: Network = world.problem.remember("network", lambda: Network(world.problem))
+    hubs = [outcome for outcome in outcomes if outcome.label in network.hubs]
+    states = [outcome for outcome in outcomes if outcome.label in network.states]
+    rest = [outcome for outcome in outcomes if outcome.label not in (*network.hubs, *network.states)]
+    samples = defaultdict(list)
+    for outcome in rest:
+        samples[network.sample(outcome.label, outcome.index) or outcome.label].append(outcome)
+    needed: list[tuple[str, Index]] = [(label, ()) for label in network.hubs if rest or states]
+    needed += [(label, at) for label in network.states for at in samples if isinstance(at, tuple)]
+    known = {(hub.label, ()) for hub in hubs} | {(state.label, state.index) for state in states}
+    if missing := next((each for each in needed if each not in known), None):
         each = _values_of(missing[0], world)
-        return sum((_joint(name, [*outcomes, Outcome(missing[0], (), value)], world) for value in each), ZERO)
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.label not in hubs:
-            groups[outcome.index[:1] or outcome.label].append(outcome)
-    context = [x for hub in sorted(present, key=lambda o: o.label) for x in values.entries(hub.value)]
-    parts = [_mixture(name, group, world, context) for group in groups.values()]
-    return values.product([_mixture(name, present, world, []), *parts])
-
-
-def _hubs(problem: Problem) -> list[str]:
-    """The variables that the others are independent given: conditions that have no index."""
-    indexed = {event.name for event in problem.find("event") if event.args[1:]}
-    given = (event for prob in problem.find("prob") for event in prob.args[1].find("event"))
-    return sorted({event.name for event in given} - indexed)
+        return sum((_joint(name, [*outcomes, Outcome(*missing, value)], world) for value in each), ZERO)
+    context = [x for hub in sorted(hubs, key=lambda o: o.label) for x in values.entries(hub.value)]
+    total = _mixture(name, hubs, world, []) * _mixture(name, states, world, context)
+    for at, sample in samples.items():
+        own = [x for state in states if state.index == at for x in values.entries(state.value)]
+        total *= _mixture(name, sample, world, context + own)
+    return total
 
 
 def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
