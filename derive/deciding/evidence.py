@@ -57,7 +57,7 @@ def against(support: Support) -> Evidence | None:
     if not any(trial.outcome.is_firm and not strangers(trial.claim) for trial in failures):
         failures[1:1] = [trial for trial in support.from_start if _is_admissible(trial.claim, support)][:1]
     kinds = KINDS if failures and not _was_left_undecided(failures[0].claim, support) else ()
-    for kind in (*kinds, _wrong_mass):
+    for kind in (*kinds, _slip_in_any_case, _wrong_mass):
         support.allow(0.4)
         if found := kind(failures, support):
             is_telling = bool(
@@ -79,10 +79,17 @@ def _was_left_undecided(nearest: Claim, support: Support) -> bool:
 
 def _is_admissible(claim: Claim, support: Support) -> bool:
     """A guess or an unusual reading can save a step but not condemn one, and a slip is reported once."""
+    return not _guesses_dependence(claim, support) and _is_fair(claim, support)
+
+
+def _guesses_dependence(claim: Claim, support: Support) -> bool:
+    is_hidden = "derivative" in claim.ops and support.search.exposed(claim) is not claim
+    return is_hidden or any(rule.tentative for rule in claim.rules)
+
+
+def _is_fair(claim: Claim, support: Support) -> bool:
     link, record = support.link, support.record
-    if (claim.is_guess and not claim.shown) or any(rule.tentative for rule in claim.rules):
-        return False
-    if "derivative" in claim.ops and support.search.exposed(claim) is not claim:
+    if claim.is_guess and not claim.shown:
         return False
     others = [origin for origin in claim.origins if origin.head is not link.head]
     # A line that was left open may be the wrong one, but it is the page's last word on its subject.
@@ -273,6 +280,21 @@ def _wrong_last_terms(failures: list[Trial], _: Support) -> Evidence | None:
     trial = failures[0]
     is_explicit = not strangers(trial.claim) and trial.claim.ops.isdisjoint(OPAQUE)
     return Evidence(trial) if is_explicit and trial.outcome.note == STARTS_RIGHT else None
+
+
+def _slip_in_any_case(_: list[Trial], support: Support) -> Evidence | None:
+    """A guess at what depends on what is borne out, if one telling change then makes the step hold."""
+    trials = [
+        trial
+        for trial in sorted(support.search.failures, key=lambda trial: len(trial.claim.rules))
+        if trial.outcome.is_firm and not (trial.claim.premise or strangers(trial.claim))
+        if _guesses_dependence(trial.claim, support) and _is_fair(trial.claim, support)
+        if _is_restatement(trial.claim, support.link) and not is_supposed(support.link)
+    ]
+    found = mends(
+        trials[:3], lambda mend, trial: mend.change.is_telling and is_convincing(mend, trial, support)
+    )
+    return next((Evidence(*each) for each in found), None)
 
 
 def _wrong_mass(_: list[Trial], support: Support) -> Evidence | None:
