@@ -8,6 +8,7 @@ from derive.deciding.compare import Result
 from derive.deciding.malformed import malformation
 from derive.deciding.rebracketing import rebracketed
 from derive.deciding.record import Record
+from derive.deciding.repairs import masked_slip
 from derive.deciding.search import Search
 from derive.deciding.standing import take_annotations
 from derive.deciding.support import Support
@@ -75,7 +76,9 @@ def decide(link: Link, record: Record) -> Finding:
         return finding
     support = Support(record, Search(record.memory, link, roles.definitions_ahead(link, record)))
     if trial := support.find():
-        return _passed(link, trial, record)
+        support.allow(0.2)
+        slip = masked_slip(trial, support.search.failures)
+        return wording.masked(link, trial, slip) if slip else _passed(link, trial, record)
     if fault := "" if evidence.is_excused(link) else malformation(link, record):
         return Finding(Verdict.REFUTED, fault)
     if found := evidence.against(support):

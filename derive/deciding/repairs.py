@@ -203,6 +203,18 @@ def _offered(trial: Trial) -> list[Mend]:
     return [mend for mend in found if claim.sign != r"\approx" or mend.change.kind in RESCALING]
 
 
+def masked_slip(passed: Trial, failures: list[Trial]) -> Mend | None:
+    """The coefficient that an expansion would need, had the page not made that term zero."""
+    sides = passed.claim.sides
+    if not passed.claim.origins or passed.claim.sign != "=" or sides[1].op != "add" or not sides[1].args[2:]:
+        return None
+    bare = next((trial for trial in failures if trial.claim.terms == sides), None)
+    if bare is None or not bare.outcome.is_firm or strangers(bare.claim):
+        return None
+    offered = (mend for mend in _offered(bare) if mend.side == 1 and mend.change.kind == "multiple")
+    return next(_holding(bare, (m for m in offered if m.change.old in sides[1].args), lambda *_: True), None)
+
+
 def mends(trials: list[Trial], would_convince: Judge) -> Iterator[tuple[Trial, Mend]]:
     """The mends of the first trial that has any. Each has its likeliest tried before any has all."""
     offers: list[list[Mend]] = []

@@ -37,7 +37,7 @@ class Finding:
     token: Token | None = None  # where reading stopped
     rebinds: bool = False
     carries_slip: bool = False
-    is_misprint: bool = False  # the step is refuted for its form, and holds as it was meant
+    is_misprint: bool = False  # the step is faulted for its form, and holds as it was meant
     example: Counterexample | None = None
     curve: Curve | None = None
     repair: Repair | None = None
@@ -78,6 +78,12 @@ def refutation(link: Link, found: Evidence) -> Finding:
     return Finding(
         Verdict.REFUTED, reason, trial, example=example, curve=witness.curve(outcome), repair=repair
     )
+
+
+def masked(link: Link, trial: Trial, mend: Mend) -> Finding:
+    repair = _repair(link, mend, unique=False)
+    reason = f"it is true only because a term is zero here; in general it {repair.description}"
+    return Finding(Verdict.OPEN, reason, trial, is_misprint=True)
 
 
 def opening(best: Trial | None, excuse: Rescue | None) -> Finding:

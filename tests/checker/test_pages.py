@@ -45,6 +45,12 @@ PAGES = {
         r"If $\lambda = 0$ nothing shrinks. In general $$(1 + \lambda)^2 = 1 + \lambda^2$$",
         "GO",
     ),
+    "a term that is zero hides no wrong coefficient": (
+        r"Let $m = \frac{1}{n} \sum_{i=1}^n x_i$. Then $$\sum_{i=1}^n ((x_i - m) + c)^2 "
+        r"= \sum_{i=1}^n (x_i - m)^2 + \sum_{i=1}^n c (x_i - m) + n c^2 = \sum_{i=1}^n (x_i - m)^2 + n c^2$$",
+        "GOP",
+    ),
+    "a sum over a tail is not the whole": (r"$$\sum_{k=0}^{x} P(X = k) = 1$$", "O"),
     "a constraint": (
         r"We know that $\sum_{k=1}^K w_k = 1$. So $$\sum_{k=1}^K w_k (x_k + c) = c + \sum_{k=1}^K w_k x_k$$",
         "GP",
