@@ -209,7 +209,7 @@ def masked_slip(passed: Trial, failures: list[Trial]) -> Mend | None:
     if not passed.claim.origins or passed.claim.sign != "=" or sides[1].op != "add" or not sides[1].args[2:]:
         return None
     bare = next((trial for trial in failures if trial.claim.terms == sides), None)
-    if bare is None or not bare.outcome.is_firm or strangers(bare.claim):
+    if bare is None or not bare.outcome.is_firm or oddity(bare.claim):
         return None
     offered = (mend for mend in _offered(bare) if mend.side == 1 and mend.change.kind == "multiple")
     return next(_holding(bare, (m for m in offered if m.change.old in sides[1].args), lambda *_: True), None)

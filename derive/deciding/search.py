@@ -79,12 +79,7 @@ class Search:
                 or (is_lone and unexplained)
             ):
                 return True
-        has_slopes = any("derivative" in term.ops or "limit" in term.ops for term in claim.terms)
-        return (
-            has_slopes
-            and claim.left is not claim.right
-            and any(self.is_blind(term, claim) for term in claim.terms)
-        )
+        return claim.left is not claim.right and any(self.is_blind(term, claim) for term in claim.terms)
 
     def is_blind(self, term: Term, claim: Claim) -> bool:
         """Whether a derivative would miss a dependence, and so come out as zero for the wrong reason."""

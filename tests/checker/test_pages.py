@@ -105,7 +105,7 @@ PAGES = {
         "GGP",
     ),
     "a set is no fraction": (r"For probabilities, $$P(A \cup B) = P(A) + P(B) - P(A \cap A)$$", "R"),
-    "one entropy is not another": (r"$$H(X) = -\sum_x p(x) \log p(x)$$ Thus $$2 H(X) = 2 H(Y)$$", "GO"),
+    "one entropy is not another": (r"$$H(X) = -\sum_x p(x) \log p(x)$$ Thus $$2 H(X) = 2 H(Y)$$", "PO"),
     "two models are not one": (
         r"$$K = \log \frac{p(y | m_1)}{p(y | m_2)}$$ Thus $$K = \log p(y | m_1) - \log p(y | m_1)$$",
         "GR",
