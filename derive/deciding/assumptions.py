@@ -73,6 +73,20 @@ def _has_second_moments_only(problem: Problem) -> bool:
     return all(degree(part.args[0], problem.random) <= 2 for part in problem.find("expect"))
 
 
+def _has_no_mixed_moments(problem: Problem) -> bool:
+    """Where no two variables are multiplied, it does not matter how they depend on one another."""
+    bodies = (part.args[0] for part in problem.find("expect"))
+    return all(
+        degree(body, problem.random) <= 1
+        or ("sum" not in body.ops and sum(s.name in problem.random for s in body.find("sym")) == 1)
+        for body in bodies
+    )
+
+
+def _has_parts_of_a_matrix(problem: Problem) -> bool:
+    return bool(problem.matrices) and any(len(symbol.args) == 1 for symbol in problem.shapes.symbols)
+
+
 def _has_conditions_or_samples(problem: Problem) -> bool:
     """Independence given z says nothing of p(x, y)."""
     has_samples = any(event.args[1:] for event in problem.find("event"))
@@ -80,14 +94,14 @@ def _has_conditions_or_samples(problem: Problem) -> bool:
 
 
 INDEPENDENT = cue(
-    r"(?<!not )(?<!linearly )(?<!conditionally )independen(?!t (columns|variable|rows|given|condition))"
-    r"|i\.?i\.?d\b"
+    r"(?<!not )(?<!linearly )(?<!conditionally )(?<!pairwise )"
+    r"independen(?!t (columns|variable|rows|given|condition))|i\.?i\.?d\b"
 )
 CONDITIONALLY = cue(
     r"(?<!not )(?<!linearly )independen(?!t (columns|variable|rows))|i\.?i\.?d\b|na[iï]ve bayes"
 )
 GIVEN = cue(r"given|condition|na[iï]ve bayes|i\.?i\.?d\b")
-UNCORRELATED = cue("uncorrelated")
+UNCORRELATED = cue("uncorrelated|pairwise independen")
 EXPECT, PROB = frozenset({"expect"}), frozenset({"prob"})
 ASSUMPTIONS = (
     Assumption(
@@ -108,11 +122,19 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "the variables are independent and alike",
-        cue(r"i\.?i\.?d\b|identical"),
+        cue(r"i\.?i\.?d\b|independen.*identical|identical.*independen"),
         options=("independent", "identical"),
         needs=EXPECT,
         rare=True,
         annotation="iid",
+    ),
+    Assumption(
+        "the variables are alike",
+        cue("identical"),
+        options=("independent", "identical"),
+        needs=EXPECT,
+        rare=True,
+        suits=_has_no_mixed_moments,
     ),
     Assumption(
         "the variables are independent given their conditions",
@@ -138,7 +160,7 @@ ASSUMPTIONS = (
         "indexed vectors are the matrix's columns",
         cue("column"),
         options=("columns",),
-        suits=lambda problem: bool(problem.matrices),
+        suits=_has_parts_of_a_matrix,
     ),
     Assumption(
         "{} is symmetric",
@@ -155,7 +177,14 @@ ASSUMPTIONS = (
         matrices,
         letters="U V Q R",
     ),
-    Assumption("{} is a projection", cue(r"idempotent|project"), "idempotent", matrices, letters="P H"),
+    Assumption("{} is idempotent", cue("idempotent"), "idempotent", matrices, letters="P H"),
+    Assumption(
+        "{} is an orthogonal projection",
+        cue(r"project|symmetric.*idempotent|idempotent.*symmetric"),
+        "projection",
+        matrices,
+        letters="P H",
+    ),
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
     Assumption(
         "{} sums to 1",
@@ -327,6 +356,6 @@ def _is_open_to(assumption: Assumption, symbol: Term, problem: Problem) -> bool:
         "simplex",
         "unit",
         "spd",
-        "idempotent",
+        "projection",
         "one-hot",
     )

@@ -1,6 +1,7 @@
 """Inequalities: sample, then climb from the tightest samples towards a violation."""
 
 import math
+from contextlib import suppress
 
 from flint import arb
 
@@ -10,6 +11,7 @@ from derive.terms.printing import latex
 from derive.terms.tree import Term
 from derive.worlds import values
 from derive.worlds.evaluate import world_of
+from derive.worlds.problem import Problem
 from derive.worlds.solving import solve
 from derive.worlds.values import UndefinedError
 from derive.worlds.world import FAR, LONG, Cell, World
@@ -65,9 +67,13 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
-    if sign in ("<", ">") and not nonzero and (part := _vanishing_part(instances, sign)):
+    if sign in ("<", ">") and (part := _vanishing_part(instances, sign, nonzero)):
         return Outcome(
             Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0"
+        )
+    if sign in ("<", ">") and not (nonzero or instances.gaps) and _ties(instances, samples[0][1], sign):
+        return Outcome(
+            Result.UNDEFINED, "it holds, but not strictly: the sides meet where all values are equal"
         )
     if sign in ("<", ">") and instances.problem.purse.left < 0:
         return Outcome(Result.UNDEFINED, "it holds, but the work ran out before its strictness was tested")
@@ -82,7 +88,7 @@ def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome 
     return next((far for far in instances.among((*FAR, *LONG)) if (_margin(far, sign) or 0) < 0), None)
 
 
-def _vanishing_part(instances: Instances, sign: str) -> Term | None:
+def _vanishing_part(instances: Instances, sign: str, nonzero: bool) -> Term | None:
     """Sampling never lands on the one point where a square is zero, so that point is tried."""
     problem = instances.problem
     parts = [
@@ -91,7 +97,7 @@ def _vanishing_part(instances: Instances, sign: str) -> Term | None:
         if part.free and part.free <= problem.free and part not in problem.terms
     ]
     for part in parts[:12]:
-        unknowns = [s for s in part.find("sym") if not s.args and problem.domain(s.name) is None]
+        unknowns = [s for s in part.find("sym") if not s.args and _may_vanish(s, part, problem, nonzero)]
         unknowns = [
             s for s in unknowns if s.name not in problem.shapes.sizes and s.name not in problem.shapes.indices
         ]
@@ -111,6 +117,26 @@ def _vanishing_part(instances: Instances, sign: str) -> Term | None:
         if found and _margin(found, sign) == 0:
             return part
     return None
+
+
+def _may_vanish(symbol: Term, part: Term, problem: Problem, nonzero: bool) -> bool:
+    domain = problem.domain(symbol.name)
+    if domain is None:
+        return not nonzero
+    return domain.has_zero and symbol is part and (domain.kind == "spd" or not nonzero)
+
+
+def _ties(instances: Instances, sample: Outcome, sign: str) -> bool:
+    """Nor does sampling land where all values are the same, though most bounds are attained there."""
+    assert sample.world
+    world = world_of(instances.problem, sample.world.number)
+    for cell, low, high in _free_cells(sample.world):
+        if low < 0.5 < high:
+            world.pin(cell, arb(0.5))
+    with suppress(UndefinedError):
+        found = instances.admits(world) and measured(world)
+        return bool(found and _margin(found, sign) == 0)
+    return False
 
 
 def _free_cells(world: World) -> list[tuple[Cell, float, float]]:

@@ -65,7 +65,7 @@ class Instances:
         premises = problem.terms[2:]
         self.conditions = [*problem.conditions, *(premise for premise in premises if premise.op == "rel")]
         self.gaps = [premise for premise in premises if premise.op != "rel"]
-        self.is_closed = not problem.free and problem.ops.isdisjoint({"prob", "integral"})
+        self.is_closed = not problem.free and problem.ops.isdisjoint({"prob", "integral", "identity", "ones"})
 
     def admits(self, world: World) -> bool:
         return all(holds(condition, world) for condition in self.conditions)

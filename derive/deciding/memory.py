@@ -119,6 +119,14 @@ class Memory:
             return True
         return any(self.depends(other, variable, link, is_far, depth - 1) for other in sorted(inner))
 
+    def omits(self, symbol: Term, variable: Term, link: Link) -> bool:
+        """Whether a bare Z stands for the Z(t) that the page has defined, with this variable for its t."""
+        rule = self.definitions.get(key(symbol))
+        if not (rule and rule.origin and rule.pattern.op == "call") or symbol is variable:
+            return False
+        is_near = rule.origin.setting.section == link.setting.section
+        return is_near and rule.pattern.args[0] is symbol and variable in rule.pattern.args[1:]
+
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
         if pattern in body.walk() or pattern.op == "num":
             return

@@ -15,6 +15,8 @@ from derive.terms.domains import SQUARE
 from derive.terms.tree import letter
 from derive.worlds.problem import Problem
 
+NEW_SUBJECT = r", (?:and|but|while|whereas) (?=⟦\d+⟧ (?:is|be|has)\b)"
+
 
 def _offered(failure: Trial, problem: Problem) -> list[Rescue]:
     """A claim that failed with all its values between 0 and 1 is not saved by keeping them there."""
@@ -88,7 +90,7 @@ class Rescuer:
         over_a_tilde = (
             self.record.has_iid_law and "markov" not in assumption.options and assumption.annotation
         )
-        sentences = re.split(r"\. |¶", section[-assumptions.CONVENTION_REACH :])
+        sentences = re.split(rf"\. |¶|{NEW_SUBJECT}", section[-assumptions.CONVENTION_REACH :])
         stating = [sentence for sentence in sentences if assumption.cue.search(sentence)]
         is_independence = any("independent" in option for option in assumption.options)
         return bool(

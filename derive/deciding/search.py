@@ -91,6 +91,8 @@ class Search:
                 return True
         for part in term.find("derivative"):
             variable = part.args[1]
+            if any(self.memory.omits(name, variable, self.link) for name in _bare_names(part.args[0])):
+                return True
             if variable.op == "sym" and any(
                 self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])
             ):
@@ -258,6 +260,15 @@ def _unfolds(rule: Rule, cost: float) -> bool:
 def _distance(claim: Claim) -> float:
     idle = sum(len(idle_derivatives(term)) for term in claim.terms)
     return min(len(strangers(claim)), 8) + idle
+
+
+@lru_cache(maxsize=1 << 12)
+def _bare_names(term: Term) -> frozenset[Term]:
+    """The symbols in a term that are not applied to anything."""
+    if term.op == "sym":
+        return frozenset({term})
+    parts = term.args[:1] if term.op in ("nudged", "derivative") else term.args[term.op == "call" :]
+    return frozenset().union(*map(_bare_names, parts))
 
 
 @lru_cache(maxsize=1 << 12)

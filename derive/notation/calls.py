@@ -205,6 +205,8 @@ def operand(p: Parser, function: str) -> list[Term]:
         # log(1 - p)^n is the logarithm of a power far more often than a power of a logarithm.
         is_squared = "2" in (p.peek(1), p.peek(2))
         usual = p.peek() == "!" or (p.peek() == "^" and function in ("ln", "log") and not is_squared)
+        if len(inner) == 1 and p.peek() == "^" and function not in ("ln", "log"):
+            more = False  # a lone symbol needs no brackets of its own
         if not more or p.reading.flipped(f"reach of {function}") == usual:
             return p.terms(inner) or [p.term(inner)]
         p.at = start

@@ -18,7 +18,8 @@ class Noun(NamedTuple):
 
 
 NOUNS = (
-    Noun(cue(r"positive[- ](semi-? ?)?definite|(covariance|precision|kernel|gram) matri"), 2, "spd"),
+    Noun(cue(r"positive[- ]semi-? ?definite"), 2, "psd"),
+    Noun(cue(r"positive[- ]definite|(covariance|precision|kernel|gram) matri"), 2, "spd"),
     Noun(cue(r"covariances?$"), None, "spd"),
     Noun(cue(r"(?<!skew-)(?<!non-)(?<!not )symmetric|hessian"), None, "symmetric"),
     Noun(cue(r"diagonal matri"), 2, "diagonal"),
@@ -31,7 +32,8 @@ NOUNS = (
     Noun(cue(r"scalars?\b|real numbers?"), 0),
     Noun(cue(r"probabilit(y|ies)$"), None, "unit"),
     Noun(cue(r"binary|indicator"), None, "binary"),
-    Noun(cue(r"(?<!non-)positive(?! (semi|definite|class|label|example))|non-?negative"), None, "positive"),
+    Noun(cue(r"(?<!non-)positive(?! (semi|definite|class|label|example))"), None, "positive"),
+    Noun(cue(r"non-?negative"), None, "nonnegative"),
     Noun(cue(r"(variances?|standard deviations?|precisions?|rate|temperature|bandwidth)$"), None, "positive"),
     Noun(cue(r"real\b|non-?zero|signed"), None, "real"),
     Noun(cue(r"random|estimator|noise"), role="random"),
@@ -97,6 +99,7 @@ CASE = re.compile(r"(?i)\b(?:if|when) ⟦(\d+)⟧")
 DENSITY = cue(r"density|pdf|mass function")
 IMPLIED_SUMS = cue(r"einstein|summation convention|sum\w* over repeated")
 INDEX = re.compile(r"\b(?:position|index|entry|coordinate|slot) ⟦(\d+)⟧|⟦(\d+)⟧-?th\b")
+DISCRETE = cue(r"discrete|integer[- ]valued|poisson|binomial|geometric distribution")
 MATRICES = cue("matrices")
 GROWS = cue(r"large|grows|infinity|asymptotic|stirling|many")
 SUBJECT = re.compile(

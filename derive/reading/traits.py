@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.notation.tokens import spell
 from derive.notation.vocabulary import ORDERINGS
@@ -110,7 +110,11 @@ class Traits:
         random, constant, rows = (
             frozenset(n for n, r in roles.items() if r == role) for role in ("random", "constant", "row")
         )
-        options = frozenset(["matrices"] if cues.MATRICES.search(setting.sentence) else [])
+        said = {
+            "matrices": cues.MATRICES.search(setting.sentence),
+            "discrete": cues.DISCRETE.search(setting.near),
+        }
+        options = frozenset(filter(said.get, said))
         return Frame(shapes, domains, random, constant, rows, options=options)
 
     def stated_size(self, term: Term, setting: Setting) -> tuple[Term, ...]:
@@ -232,11 +236,12 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
         for subject, bound, is_low in ((upper, number(lower), True), (lower, number(upper), False)):
             if bound is not None and subject.op != "call":
                 domain = Domain("interval", low=bound) if is_low else Domain("interval", high=bound)
+                domain = replace(domain, has_zero=bound == 0 and sign in (r"\le", r"\ge"))
                 yield from (
                     Trait(symbol, setting, None, domain, "", strength) for symbol in symbols_of(subject)
                 )
     elif sign == r"\succeq" and integer(right) == 0 and left.op == "sym":
-        yield Trait(left, setting, (None, None), DOMAINS["spd"], strength=strength)
+        yield Trait(left, setting, (None, None), DOMAINS["psd"], strength=strength)
     elif sign == r"\sim":
         laws, parameters = standard.law_of(right)
         support = SUPPORTS.get(laws[0].support) or DOMAINS.get(laws[0].support) if laws else None
@@ -263,7 +268,13 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
             yield Trait(left, setting, (run.args[3],))
 
 
-SUPPORTS = {"0 .. 1": DOMAINS["binary"], "0 -- 1": DOMAINS["unit"], standard.HALF_LINE: DOMAINS["positive"]}
+SUPPORTS = {
+    "0 .. 1": DOMAINS["binary"],
+    "0 .. a": DOMAINS["count"],
+    r"0 .. \infty": DOMAINS["count"],
+    "0 -- 1": DOMAINS["unit"],
+    standard.HALF_LINE: DOMAINS["positive"],
+}
 
 
 def _is_matrix(covariance: Term) -> bool:

@@ -13,12 +13,13 @@ class Domain:
     low: float = -math.inf
     high: float = math.inf
     members: tuple[int, ...] = ()
+    has_zero: bool = False  # values are drawn from within, but a strict inequality must hold at zero too
 
 
 DOMAINS = {
     "real": Domain("real"),
     "positive": Domain("positive", 0),
-    "nonnegative": Domain("nonnegative", 0),
+    "nonnegative": Domain("positive", 0, has_zero=True),
     "negative": Domain("negative", high=0),
     "unit": Domain("unit", 0, 1),
     "binary": Domain("binary", members=(0, 1)),
@@ -32,13 +33,15 @@ DOMAINS = {
     "normalised": Domain("normalised"),
     "symmetric": Domain("symmetric"),
     "spd": Domain("spd"),
+    "psd": Domain("spd", has_zero=True),
     "diagonal": Domain("diagonal"),
     "orthogonal": Domain("orthogonal"),
     "idempotent": Domain("idempotent"),
+    "projection": Domain("projection"),
     "zero-mean": Domain("zero-mean"),
 }
-PLAIN_DOMAINS = frozenset({"real", "positive", "nonnegative", "negative", "unit", "interval"})
-SQUARE = frozenset({"symmetric", "spd", "diagonal", "idempotent"})
+PLAIN_DOMAINS = frozenset({"real", "positive", "negative", "unit", "interval"})
+SQUARE = frozenset({"symmetric", "spd", "psd", "diagonal", "idempotent", "projection"})
 Dimensions = tuple[Term | None, ...]  # None is a size that has no name
 
 

@@ -75,11 +75,11 @@ class Shapes(Ranks, Axes):
             member = symbol.args if rank == 2 or name.endswith(SUPERSCRIPT) or self._is_basis(symbol) else ()
             member = tuple(index for index in member if index.op == "num" or self._is_basis(symbol))
             axes = [self.axis((key, order, at, *member)) for at in range(arity, order)]
+            if "columns" in self.frame.options and rank == 2 and not arity:
+                axes.reverse()
             for axis, length in zip(axes, self.frame.shapes.get((name, arity), ()), strict=False):
                 if length and integer(length) != 1:
                     self.join(axis, self.named(length, declared=True), firmly=False)
-            if "columns" in self.frame.options and rank == 2 and not arity:
-                axes.reverse()
             if rank == 2 and domain and domain.kind in SQUARE:
                 self.join(axes[0], axes[1], firmly=False)
             self.layouts[symbol] = (key, tuple(axes))

@@ -19,15 +19,16 @@ from derive.worlds.drawing import smooth
 from derive.worlds.network import Network
 from derive.worlds.problem import Problem
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import GAUSS_DEGREE, Index, UndrawnError, World
+from derive.worlds.world import GAUSS_DEGREE, NOISE_DEGREE, Index, UndrawnError, World
 
 COMPONENTS = 3
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
+WIDER_POINTS = {"positive": (0.25, 1.625, 2.8125), "signed": (-1.25, 0.625, 2.8125)}  # by the world's style
 LARGEST_SUPPORT = 300
 Place = tuple[Hashable, ...]  # a point, with each coordinate as its mantissa and exponent
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Outcome:
     """That one variable takes one value."""
 
@@ -36,11 +37,22 @@ class Outcome:
     value: Ball
 
 
+def _beyond_the_model(body: Term, conditions: list[Term]) -> str:
+    """A law with few outcomes stands in for all others only so far."""
+    normals = frozenset(name for name in body.free if name.endswith("#gauss"))
+    if normals and degree(body, normals) > GAUSS_DEGREE:
+        return "this expectation of a normal variable is not computed"
+    if any(degree(body, frozenset({name})) > NOISE_DEGREE for name in body.free if name.endswith("#noise")):
+        return "the mean and the variance do not settle this expectation"
+    if any(given.op != "sym" and given.free & body.free for given in conditions):
+        return "an expectation given a function of its own variables is not computed"
+    return ""
+
+
 def expectation(term: Term, world: World) -> Value:
     body, *conditions = term.args
-    normals = frozenset(name for name in body.free if name.endswith("#gauss"))
-    if normals and world.problem.remember((body, normals), lambda: degree(body, normals)) > GAUSS_DEGREE:
-        raise BeyondError("this expectation of a normal variable is not computed")
+    if trouble := world.problem.remember(term, lambda: _beyond_the_model(body, conditions)):
+        raise BeyondError(trouble)
     seen = [world.value(condition) for condition in conditions]
     before = world.outcomes
     total, mass = ZERO, ZERO
@@ -122,7 +134,9 @@ def _values_of(label: str, world: World) -> list[Ball]:
         return [arb(member) for member in domain.members]
     if literals:
         return [arb(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
-    return [arb(point) for point in POINTS]
+    wider = WIDER_POINTS.get(world.style, POINTS)
+    fits = domain is None or all(domain.low < point < domain.high for point in wider)
+    return [arb(point) for point in (wider if fits else POINTS)]
 
 
 def support(variable: Term, world: World) -> list[Value]:
@@ -185,15 +199,19 @@ def probability(term: Term, world: World) -> Value:
     targets, given = ([Outcome(*found) for found in _outcomes(part.args, world)] for part in term.args)
     if "markov" in world.frame.options:  # the past matters only through the present
         total = ONE
-        for target in sorted(targets, key=lambda outcome: repr(outcome.index)):
+        for target in sorted(targets, key=_time):
             past = sorted(
-                (o for o in given if o.label == target.label), key=lambda outcome: repr(outcome.index)
+                (o for o in given if o.label == target.label and _time(o) < _time(target)), key=_time
             )
-            kept = [o for o in given if o.label != target.label] + past[-1:]
+            kept = [o for o in given if o not in past[:-1]]
             total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
             given = [*given, target]
         return total
     return _joint(term.name, targets + given, world) / _joint(term.name, given, world)
+
+
+def _time(outcome: Outcome) -> list[int]:
+    return [at for at in outcome.index if isinstance(at, int)]
 
 
 def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:

@@ -209,8 +209,10 @@ class Problem:
 
     def _equalities(self) -> Iterator[tuple[Term, Term]]:
         """Each symbol that is no index and is tested for equality, with what it is compared with."""
+        is_whole = "discrete" in self.frame.options or DOMAINS["count"] in self.frame.domains.values()
+        meets_bounds = is_whole and "expect" in self.ops  # P(X < k) and P(X <= k) differ
         for test in self.find("rel"):
-            for a, b in (test.args, test.args[::-1]) if test.name in ("=", r"\ne") else ():
+            for a, b in (test.args, test.args[::-1]) if test.name in ("=", r"\ne") or meets_bounds else ():
                 a = a.args[0] if a.op == "call" else a
                 if a.op == "sym" and (a.args or a.name not in {*self.shapes.indices, *self.shapes.sizes}):
                     yield a, b

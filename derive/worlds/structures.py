@@ -27,7 +27,11 @@ def _symmetric(world: World, kind: str, key: str, index: Index, outcome: Index) 
     pair = (*index[:-2], *sorted(index[-2:], key=repr))
     on_diagonal = index[-1] == index[-2]
     if kind == "spd":
-        return world.between(*((1.3, 2.6) if on_diagonal else (-0.3, 0.3)), key, pair, *outcome)
+        # A matrix whose diagonal dominates, with its rows and columns scaled alike.
+        room = 1.2 / max(len(_line(world, key, index)) - 1, 1)
+        entry = world.between(*((1.3, 2.6) if on_diagonal else (-room, room)), key, pair, *outcome)
+        scales = (world.between(0.3, 1.5, key, index[:-2], at, *outcome) for at in index[-2:])
+        return values.product([entry, *scales]) if world.number else entry
     number = world.number_in(None, key, pair, *outcome)
     return number + 2 * (world.style == "unit") if on_diagonal else number * (kind != "diagonal")
 
@@ -51,19 +55,21 @@ def _scaled(world: World, kind: str, key: str, index: Index, outcome: Index) -> 
 
 
 def _projected(world: World, kind: str, key: str, index: Index, outcome: Index) -> Ball:
-    """An entry of a matrix with orthonormal columns, or of the projection on all but one of them."""
+    """An entry of a matrix with orthonormal columns, or of a projection on all but one of them."""
     if len(index) < 2 or not all(isinstance(at, int) for at in index[-2:]):
         raise UndefinedError("only a matrix can be orthogonal")
-    size = len(world.span(world.shapes.axis((key, len(index), len(index) - 2))))
+    is_turned = "columns" in world.frame.options  # the first index then counts the columns
+    size = len(world.span(world.shapes.axis((key, len(index), len(index) - 2 + is_turned))))
     raw = values.array(size, size, [world.between(-1, 1, key, index[:-2], at) for at in range(size * size)])
     skew, one = raw - raw.transpose(), values.identity(size)
     turn = (one - skew) * values.inverse(one + skew)  # the Cayley transform
-    i, j = (at - 1 for at in index[-2:] if isinstance(at, int))
+    i, j = (at - 1 for at in index[-2:][:: -1 if is_turned else 1] if isinstance(at, int))
     if not (0 <= i < size and 0 <= j < size):
         raise UndefinedError("an orthogonal matrix has no more columns than rows")
     if kind == "orthogonal":
-        return turn[i, j]
-    return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), ZERO)
+        return -turn[i, j] if world.number % 2 and not j else turn[i, j]  # a reflection
+    slant = turn[i, 0] * turn[j, size - 1] if kind == "idempotent" else ZERO
+    return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), slant)
 
 
 def _basis(world: World, kind: str, key: str, index: Index, outcome: Index) -> Ball:
@@ -74,5 +80,5 @@ STRUCTURES: dict[str, Callable[[World, str, str, Index, Index], Ball]] = {
     "basis": _basis,
     **dict.fromkeys(SQUARE, _symmetric),
     **dict.fromkeys(("simplex", "centred", "one-hot", "normalised"), _scaled),
-    **dict.fromkeys(("orthogonal", "idempotent"), _projected),
+    **dict.fromkeys(("orthogonal", "idempotent", "projection"), _projected),
 }

@@ -32,6 +32,7 @@ SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
 GAUSS_DEGREE = 5
+NOISE_DEGREE = 3  # two outcomes leave the third moment free, and no higher one
 
 
 class UndrawnError(Exception):
@@ -335,10 +336,12 @@ class World:
         if is_tied and (noise := next(noises, None)):
             source, weights, _ = self._law(noise, self.cells(noise)[0][0])
         count = len(weights)
-        # A variable that is conditioned on must not reveal the whole outcome.
-        period = 2 if symbol.name in self.problem.conditioning else count
+        # A variable that is conditioned on must not reveal the whole outcome, nor what another one does.
+        given = sorted(self.problem.conditioning)
+        period = 2 + (len(given) == 1 and not independent) if symbol.name in given else count
+        pace = 1 + given.index(symbol.name) % 2 if symbol.name in given and not independent else 1
         shared = (key, (0, *index[1:])) if alike else cell
-        outcomes = [self._draw(symbol, shared, ("outcome", at % period)) for at in range(count)]
+        outcomes = [self._draw(symbol, shared, ("outcome", at // pace % period)) for at in range(count)]
         domain = self.problem.domain(symbol.name)
         if self.number % 4 == 3 and not (domain and (domain.members or domain.kind in STRUCTURES)):
             outcomes = [outcomes[0] + (value - outcomes[0]) / 8 for value in outcomes]  # a narrow law
