@@ -177,13 +177,13 @@ ASSUMPTIONS = (
         matrices,
         letters="U V Q R",
     ),
-    Assumption("{} is idempotent", cue("idempotent"), "idempotent", matrices, letters="P H"),
+    Assumption("{} is idempotent", cue("idempotent"), "idempotent", matrices, letters="P H M"),
     Assumption(
         "{} is an orthogonal projection",
         cue(r"project|symmetric.*idempotent|idempotent.*symmetric"),
         "projection",
         matrices,
-        letters="P H",
+        letters="P H M",
     ),
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
     Assumption(

@@ -1,5 +1,6 @@
 """What notation implies without a word: that a thing depends on what it is differentiated by, and so on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +9,7 @@ from derive.deciding.claims import Claim, idle_derivatives
 from derive.deciding.memory import Entry, Memory
 from derive.reading.rules import Rule, key
 from derive.terms.binding import substitute
-from derive.terms.tree import Term, entry, family, is_bold, letter, stem, sym
+from derive.terms.tree import Term, entry, family, integer, is_bold, letter, stem, sym
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,11 @@ def _renaming(plain: str, estimate: str) -> Rule:
     return Renaming(sym(plain), sym(estimate))
 
 
+@lru_cache(maxsize=256)
+def _unrolled(recurrence: Rule, latest: Term) -> Rule:
+    return Rule(latest, recurrence.apply(latest), recurrence.origin)
+
+
 def implied(claim: Claim, everything: Term, memory: Memory) -> Iterator[Entry]:
     if "derivative" in everything.ops or "limit" in everything.ops:
         yield from _by_derivatives(everything, memory)
@@ -52,6 +58,7 @@ def implied(claim: Claim, everything: Term, memory: Memory) -> Iterator[Entry]:
         matrices = (s for s in everything.find("sym") if stem(s.name) == name and not s.args)
         if domain.kind == "diagonal" and (matrix := next(matrices, None)):
             yield Entry(_diagonal(matrix), 0.5)
+    yield from _by_recurrence(everything, memory)
     yield from _by_spelling(Term("list", claim.sides), everything)
 
 
@@ -66,6 +73,25 @@ def _by_derivatives(everything: Term, memory: Memory) -> Iterator[Entry]:
     for name in dict.fromkeys(key(slope.args[1]) for slope in slopes if slope.args[1].op == "sym"):
         if rule := memory.latest_definition(name):
             yield Entry(_folded(rule), 0.4)
+
+
+def _by_recurrence(everything: Term, memory: Memory) -> Iterator[Entry]:
+    """Only the latest term of a sequence is unrolled, until it meets the earlier ones."""
+    sequences = defaultdict(list)
+    for symbol in everything.find("sym"):
+        if len(symbol.args) == 1:
+            sequences[symbol.name].append(symbol)
+    for name, members in sequences.items():
+        if members[1:] and any(map(_shift, members)):
+            latest = max(members, key=_shift)
+            for rule in memory.about(latest)[:1]:
+                if name in rule.body.free and rule.indices:
+                    yield Entry(_unrolled(rule, latest), -0.1)
+
+
+def _shift(member: Term) -> int:
+    index = member.args[0]
+    return integer(index.args[-1] if index.op == "add" else index) or 0
 
 
 def _by_spelling(sides: Term, everything: Term) -> Iterator[Entry]:

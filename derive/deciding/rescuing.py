@@ -137,7 +137,9 @@ class Rescuer:
 
     def _is_denied(self, rescue: Rescue, claim: Claim) -> bool:
         setting = self.setting
-        if rescue.assumption.domain in SQUARE and not self.record.maps.isdisjoint(rescue.subjects):
+        if rescue.assumption.domain in SQUARE - {"projection"} and not self.record.maps.isdisjoint(
+            rescue.subjects
+        ):
             return True
         if rescue.subjects:
             said = (self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)

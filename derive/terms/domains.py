@@ -36,6 +36,7 @@ DOMAINS = {
     "psd": Domain("spd", has_zero=True),
     "diagonal": Domain("diagonal"),
     "orthogonal": Domain("orthogonal"),
+    "rotation": Domain("rotation"),
     "idempotent": Domain("idempotent"),
     "projection": Domain("projection"),
     "zero-mean": Domain("zero-mean"),

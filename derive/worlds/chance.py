@@ -96,7 +96,7 @@ def _ranges(problem: Problem) -> dict[str, Term]:
         for event in binder.args[0].find("event"):
             as_index = "indexed values" in problem.frame.options and binder.args[1] in event.args[1:]
             as_value = event.args[0] is binder.args[1] and binder.args[2] is not BLANK
-            if as_index or (as_value and not _is_tail(binder, event.name, problem)):
+            if as_index or as_value:
                 found[event.name] = binder
     return found
 
@@ -122,7 +122,9 @@ def _values_of(label: str, world: World) -> list[Ball]:
     binder = problem.remember("ranges", lambda: _ranges(problem)).get(label)
     literals = problem.remember("literals", lambda: _literals(problem)).get(label)
     domain = problem.domain(label) or problem.domain(label.upper())
-    if binder and binder.args[3] is not BLANK:
+    if binder and _is_tail(binder, label, problem):
+        world.weak = True  # it may yet hold all the values that the page allows
+    elif binder and binder.args[3] is not BLANK:
         first, last = (values.whole(world.value(end)) for end in binder.args[2:])
         if first is not None and last is not None and last - first < LARGEST_SUPPORT:
             return [arb(at) for at in range(first, last + 1)]
@@ -197,13 +199,14 @@ def _outcomes(events: tuple[Term, ...], world: World) -> Iterator[tuple[str, Ind
 
 def probability(term: Term, world: World) -> Value:
     targets, given = ([Outcome(*found) for found in _outcomes(part.args, world)] for part in term.args)
-    if "markov" in world.frame.options:  # the past matters only through the present
+    if "indicator" in world.problem.ops and any(o.label in world.problem.random_kin for o in targets):
+        world.weak = True  # P(X = k) and P(X < k) come from separate models
+    if "markov" in world.frame.options:  # of its own chain, a state depends on its neighbours alone
         total = ONE
         for target in sorted(targets, key=_time):
-            past = sorted(
-                (o for o in given if o.label == target.label and _time(o) < _time(target)), key=_time
-            )
-            kept = [o for o in given if o not in past[:-1]]
+            chain = sorted((o for o in given if o.label == target.label), key=_time)
+            now = sum(_time(o) < _time(target) for o in chain)
+            kept = [o for o in given if o not in chain or o in chain[max(now - 1, 0) : now + 1]]
             total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
             given = [*given, target]
         return total

@@ -66,8 +66,9 @@ def _projected(world: World, kind: str, key: str, index: Index, outcome: Index) 
     i, j = (at - 1 for at in index[-2:][:: -1 if is_turned else 1] if isinstance(at, int))
     if not (0 <= i < size and 0 <= j < size):
         raise UndefinedError("an orthogonal matrix has no more columns than rows")
-    if kind == "orthogonal":
-        return -turn[i, j] if world.number % 2 and not j else turn[i, j]  # a reflection
+    if kind in ("orthogonal", "rotation"):
+        reflects = kind == "orthogonal" and world.number % 2 and not j
+        return -turn[i, j] if reflects else turn[i, j]
     slant = turn[i, 0] * turn[j, size - 1] if kind == "idempotent" else ZERO
     return sum((turn[i, k] * turn[j, k] for k in range(size - 1)), slant)
 
@@ -80,5 +81,5 @@ STRUCTURES: dict[str, Callable[[World, str, str, Index, Index], Ball]] = {
     "basis": _basis,
     **dict.fromkeys(SQUARE, _symmetric),
     **dict.fromkeys(("simplex", "centred", "one-hot", "normalised"), _scaled),
-    **dict.fromkeys(("orthogonal", "idempotent", "projection"), _projected),
+    **dict.fromkeys(("orthogonal", "rotation", "idempotent", "projection"), _projected),
 }
