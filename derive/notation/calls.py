@@ -58,7 +58,8 @@ def named(p: Parser) -> Term:
     if name.primes and name.below and _primes_an_index(p, name):
         term = term.with_args((*term.args[:-1], sym(term.args[-1].name + "'" * name.primes)))
     elif name.primes:
-        starts_product = is_name(p.peek()) and (tree.is_bold(name.core) or tree.is_capital(name.core))
+        is_array = tree.is_bold(name.core) or tree.is_capital(name.core)
+        starts_product = is_name(p.peek()) and (is_array or p.reading.lexicon.transposes_by_prime)
         if name.primes == 1 and starts_product != p.reading.flipped("prime"):
             term = transpose(term)
         else:

@@ -9,7 +9,7 @@ from derive.notation import vocabulary as words
 from derive.notation.brackets import partners
 from derive.notation.tidy import is_name
 from derive.notation.tokens import Token
-from derive.terms.tree import Term
+from derive.terms.tree import Term, is_capital
 
 BIG_OPERATORS = (r"\sum", r"\prod")
 CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}")
@@ -22,6 +22,7 @@ class Lexicon:
     functions: set[str] = field(default_factory=set)  # letters that are applied to arguments
     families: set[str] = field(default_factory=set)  # letters that are so with a script, as in M_x(t)
     primed: set[str] = field(default_factory=set)  # indices that are written with a prime, as in x_{k'}
+    transposes_by_prime: bool = False  # the page has X'X, and so y'y is an inner product
     # For each letter, the brackets that open its superscripts.
     brackets: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     arguments: dict[str, list[Token]] = field(default_factory=dict)  # what each is first applied to
@@ -57,6 +58,7 @@ def survey(formulas: Iterable[list[Token]]) -> Lexicon:
                     lexicon.families.add(text)
                 elif ahead[:2] == ["'", "}"] and texts[at - 2 : at] == ["_", "{"]:
                     lexicon.primed.add(text + "'")
+                lexicon.transposes_by_prime |= ahead[:2] == ["'", text] and is_capital(text)
                 if text in CONSTANTS and _is_variable(texts[at - 2 : at], text, ahead):
                     lexicon.variables.add(text)
     lexicon.indices |= lexicon.counters | lexicon.sizes

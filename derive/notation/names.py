@@ -129,7 +129,8 @@ def indices_in(p: Parser, piece: list[Token]) -> list[Term] | None:
 
 def _superscript(p: Parser, name: Name, script: list[Token]) -> bool:
     parts = texts(script)
-    if parts and all(text in MARKS for text in parts):
+    is_policy = parts == [r"\pi"] and p.peek() == "("  # V^pi(s): a power of pi is no likely factor
+    if is_policy or (parts and all(text in MARKS for text in parts)):
         name.marks += "".join(parts)
         return True
     inner = script[1:-1] if parts[:1] in (["("], ["["]) and parts[-1] in (")", "]") else script
