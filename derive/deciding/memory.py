@@ -17,6 +17,7 @@ from derive.terms.tree import BLANK, ONE, Term, family, fn, integer, is_bold, le
 
 DEFINITION_REACH = 25  # links after which a letter may have been taken for something else
 RECENT = 5  # statements about one name that stay in play
+KEPT = 160  # entries under one name, so that a long page costs no more for each step than a short one
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ class Memory:
         if pattern.op in ("sym", "call", "prob"):
             is_array = is_bold(pattern.name) or pattern.op != "sym"
             variants.append((replace(rule, loose=True), cost + (0.1 if is_array else 0.4)))
-        self.entries[key(pattern)] += [Entry(*variant) for variant in reversed(variants)]
+        filed = self.entries[key(pattern)]
+        filed[:] = [*filed, *(Entry(*variant) for variant in reversed(variants))][-KEPT:]
 
     def _general_indices(self, pattern: Term, body: Term, origin: Link | None) -> frozenset[str]:
         """x_t = x_{t-1} + c holds for every t, but a_n = a_0 + n is about one n, and y_j = 1 about one j."""

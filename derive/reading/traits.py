@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -79,8 +79,7 @@ class Traits:
         roles: dict[str, str] = {}
         for symbol in dict.fromkeys(s for term in terms for s in term.find("sym")):
             name, arity = symbol.name, len(symbol.args)
-            uses = self.used.get((name, arity)) if by_use else None
-            uses = [u for u in uses or () if self._nearby(u[0], setting, is_capital(name))]
+            uses = self._uses_near(name, arity, setting) if by_use else []
             is_entry = (
                 arity == 1
                 and not name.endswith(SUPERSCRIPT)
@@ -128,10 +127,12 @@ class Traits:
                 return tuple(filter(None, trait.dimensions)) if is_near or trait.strength == 2 else ()
         return ()
 
-    def _nearby(self, use: Setting, setting: Setting, capital: bool) -> bool:
-        reach = 200 if capital else 40
-        same = use.section == setting.section and self.epoch(use) == self.epoch(setting)
-        return same and abs(use.number - setting.number) <= reach
+    def _uses_near(self, name: str, arity: int, setting: Setting) -> list[tuple[Setting, int]]:
+        uses, reach = self.used.get((name, arity), []), 200 if is_capital(name) else 40
+        ends = (setting.number - reach, setting.number + reach + 1)
+        first, last = (bisect_left(uses, end, key=lambda use: use[0].number) for end in ends)
+        place = setting.section, self.epoch(setting)
+        return [use for use in uses[first:last] if (use[0].section, self.epoch(use[0])) == place]
 
     def mentions(self, name: str, setting: Setting) -> str:
         """What this section or the last has said of a symbol: the words beside it, up to the next formula."""
