@@ -13,7 +13,7 @@ from derive.reading.cues import cue
 from derive.terms.degrees import degree
 from derive.terms.domains import DOMAINS
 from derive.terms.printing import latex
-from derive.terms.tree import SUPERSCRIPT, Term, is_capital, letter, stem, sym
+from derive.terms.tree import SUPERSCRIPT, Term, is_capital, letter, stem, sym, unindexed
 from derive.worlds.problem import Problem
 
 GENERAL = cue(r"arbitrary|general|any\b|not necessarily|non-?symmetric|correlated|dependent|for (all|every)")
@@ -290,9 +290,7 @@ class Rescue:
     def applied(self, claim: Claim) -> Claim:
         frame = claim.frame.with_option(*self.assumption.options)
         for subject in self.subjects:
-            frame = frame.with_domain(
-                stem(subject.name).removesuffix(SUPERSCRIPT), DOMAINS[self.assumption.domain]
-            )
+            frame = frame.with_domain(unindexed(subject.name), DOMAINS[self.assumption.domain])
         return replace(claim, frame=frame, notes=(*claim.notes, self.says))
 
 

@@ -67,17 +67,17 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
         for margin, outcome in [*samples[: CLIMBS - 1], samples[len(samples) // 2]]:
             if violation := _climb(instances, outcome, margin, sign):
                 return violation
-    if sign in ("<", ">") and (part := _vanishing_part(instances, sign, nonzero)):
-        return Outcome(
-            Result.UNDEFINED, f"it holds, but not strictly: the sides are equal where {latex(part)} = 0"
-        )
-    if sign in ("<", ">") and not (nonzero or instances.gaps) and _ties(instances, samples[0][1], sign):
-        return Outcome(
-            Result.UNDEFINED, "it holds, but not strictly: the sides meet where all values are equal"
-        )
-    if sign in ("<", ">") and instances.problem.purse.left < 0:
-        return Outcome(Result.UNDEFINED, "it holds, but the work ran out before its strictness was tested")
+    if sign in ("<", ">") and (doubt := _doubt_of_strictness(instances, samples[0][1], sign, nonzero)):
+        return Outcome(Result.UNDEFINED, f"it holds, but {doubt}")
     return _fails_far_off(instances, samples[0][1], sign) or shown
+
+
+def _doubt_of_strictness(instances: Instances, tightest: Outcome, sign: str, nonzero: bool) -> str:
+    if part := _vanishing_part(instances, sign, nonzero):
+        return f"not strictly: the sides are equal where {latex(part)} = 0"
+    if not (nonzero or instances.gaps) and _ties(instances, tightest, sign):
+        return "not strictly: the sides meet where all values are equal"
+    return "the work ran out before its strictness was tested" if instances.problem.purse.left < 0 else ""
 
 
 def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome | None:

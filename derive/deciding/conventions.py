@@ -13,7 +13,6 @@ from derive.terms.tree import BLANK, GIVEN, ONE, Term, family, fn, letter, sym
 
 
 def conventions(term: Term) -> Iterator[Entry]:
-    """Meanings that need no statement on the page."""
     for call in term.find("call"):
         for order, rule in enumerate(
             _standard(call.args[0].with_args([sym("j")] * len(call.args[0].args)), len(call.args))
@@ -52,7 +51,7 @@ def _means_by_definition(term: Term) -> Iterator[Entry]:
 
 
 def _chance(variables: Sequence[Term], name: str = "p") -> Term:
-    return Term("prob", (Term("list", tuple(map(event, variables))), Term("list")), name)
+    return tree.prob(name, map(event, variables))
 
 
 def _entropy(variables: Sequence[Term]) -> Term:

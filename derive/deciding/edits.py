@@ -207,7 +207,7 @@ def _by_form(term: Term, offered: Vocabulary) -> Iterator[tuple[str, Term]]:
             yield "operator", body
             for event in offered.events if op == "sum" and "expect" in offered.ops else ():
                 if event.args[0] is variable:  # an expectation has lost its weights
-                    weight = Term("prob", (Term("list", (event,)), Term("list")), "p")
+                    weight = tree.prob("p", [event])
                     yield "function", term.with_args((mul(weight, body), *args[1:]))
         case Term("add", (first, second)) if first is ONE and second.op == "neg":
             yield from (("sign", neg(term)), ("number", second.args[0]))

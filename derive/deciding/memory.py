@@ -268,9 +268,7 @@ class Memory:
             if law.density:
                 density = law.given(law.density, parameters, x)
                 event = Term("event", (x, *x.args), letter(x.name).lower())
-                self.file(
-                    Term("prob", (Term("list", (event,)), Term("list")), link.law_name), density, link, 1
-                )
+                self.file(tree.prob(link.law_name, [event]), density, link, 1)
                 self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
             if ".." in law.support or "--" in law.support:
                 rule = Rule(subject, Term("list", parameters), link, splits=self.independent, law=law)

@@ -170,7 +170,7 @@ class Support:
             return None
         self.allow(0.2)
         start = replace(self.claim_of(head, right), notes=("from the start of the chain",))
-        search = Search(_without(self.memory, link), link, self.search.ahead)
+        search = Search(_without(self.record, link), link, self.search.ahead)
         found = search.explore(start, TRIALS // 2)
         if link.previous not in self.record.slipped:
             self.from_start = [t for t in search.failures if t.outcome.is_firm and not strangers(t.claim)]
@@ -236,9 +236,9 @@ def _is_equation_chain(link: Link | None) -> bool:
     return link is None or (link.sign.text in ("=", *DEFINING) and _is_equation_chain(link.previous))
 
 
-def _without(memory: Memory, link: Link) -> Memory:
+def _without(record: Record, link: Link) -> Memory:
     """The memory as it was before this link's chain began."""
-    earlier = Memory(memory.lexicon, memory.independent, memory.binary)
+    memory, earlier = record.memory, record.blank_memory()
     earlier.definitions = memory.definitions
     for name, entries in memory.entries.items():
         earlier.entries[name] = [

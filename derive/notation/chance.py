@@ -9,7 +9,7 @@ from derive.notation import vocabulary as words
 from derive.notation.brackets import outermost, split, split_given, texts, unbraced
 from derive.notation.cursor import joint
 from derive.notation.tokens import Token, UnreadError, spell
-from derive.terms.tree import Term, div, fn, integer, is_capital, letter, stem
+from derive.terms.tree import Term, div, fn, integer, is_capital, letter, prob, stem
 
 if TYPE_CHECKING:
     from derive.notation.parser import Parser
@@ -109,7 +109,7 @@ def _under(p: Parser, body: Term, below: list[Token]) -> Term | None:
         subject = subject or ((model or used[0]).args[0].args[0].args[0] if used else None)
         if subject is None or subject.op != "sym":
             return None
-        density = model or Term("prob", (Term("list", (event(subject),)), Term("list")), name)
+        density = model or prob(name, [event(subject)])
     else:
         return None
     return Term("under", (body, subject, density)) if subject.op == "sym" else None
@@ -120,7 +120,7 @@ def _page_density(p: Parser, body: Term) -> Term | None:
     asked, given = (p.terms(part) for part in split_given(p.reading.lexicon.arguments.get("q", [])))
     if len(asked) != 1 or asked[0].name not in body.free:
         return None
-    return Term("prob", tuple(Term("list", tuple(map(event, part))) for part in (asked, given)), "q")
+    return prob("q", map(event, asked), map(event, given))
 
 
 def _probability(p: Parser, text: str, scripts: Scripts) -> Term | None:

@@ -23,6 +23,7 @@ from derive.terms.tree import (
     is_bold,
     stem,
     sym,
+    unindexed,
 )
 
 INDEX_LETTERS = frozenset("ijklt")
@@ -127,7 +128,7 @@ class Rule:
 def _symbol(rule: Rule, term: Term) -> Term | None:
     pattern = rule.pattern
     extra = len(term.args) - len(pattern.args)
-    names = [stem(symbol.name).removesuffix(SUPERSCRIPT) for symbol in (pattern, term)]
+    names = [unindexed(symbol.name) for symbol in (pattern, term)]
     related = names[0] == names[1] or (extra > 0 and is_part(term.name, pattern.name))
     if not (rule.loose and related) and (extra or pattern.name != term.name):
         return None
@@ -298,7 +299,7 @@ def _probability(rule: Rule, term: Term) -> Term | None:
 
     def chance(events: list[Term]) -> list[Term]:
         rest = tuple(event for event in events if event not in common)
-        return [Term("prob", (Term("list", rest), Term("list", tuple(common))), term.name)] if rest else []
+        return [tree.prob(term.name, rest, common)] if rest else []
 
     above, below = tree.mul(body, *chance(held)), chance(given)
     if below and (below[0].args[0] is rule.pattern.args[0] and not conditions):

@@ -13,7 +13,19 @@ from derive.reading import cues, standard
 from derive.reading.page import Link, Page, Setting
 from derive.terms.domains import DOMAINS, Dimensions, Domain, Frame
 from derive.terms.shapes import ARRAY_SIGNS, Shapes
-from derive.terms.tree import BLANK, SUPERSCRIPT, TWO, ZERO, Term, integer, is_capital, letter, power, stem
+from derive.terms.tree import (
+    BLANK,
+    SUPERSCRIPT,
+    TWO,
+    ZERO,
+    Term,
+    integer,
+    is_capital,
+    letter,
+    power,
+    stem,
+    unindexed,
+)
 
 BEFORE = re.compile(r"(?:⟦(\d+)⟧[- ]?(?:dimensional )?)?((?:[A-Za-z-]+,? ){1,5})$")
 AFTER = re.compile(
@@ -43,10 +55,10 @@ class Traits:
         found = [trait for link in page.links for trait in declared_by(link)]
         found += [trait for setting in page.settings for trait in _described(setting, page)]
         for trait in sorted([*found, *annotated], key=lambda trait: trait.setting.number):
-            self.by_stem[_key(trait.symbol.name)].append(trait)
+            self.by_stem[unindexed(trait.symbol.name)].append(trait)
         for setting in page.settings:
             for subject in setting.subjects if not setting.formula.display else ():
-                self.sentences[_key(subject.name)].append(setting)
+                self.sentences[unindexed(subject.name)].append(setting)
         self.used: dict[tuple[str, int], list[tuple[Setting, int]]] = defaultdict(list)
         for link in page.links:
             self._note_use(link)
@@ -66,7 +78,7 @@ class Traits:
     def _in_force(self, name: str, setting: Setting) -> list[Trait]:
         """The traits of a symbol, weakest first. One may follow its use, within the same paragraph."""
         epoch = self.epoch(setting)
-        traits = [t for t in self.by_stem.get(_key(name), ()) if self.epoch(t.setting) == epoch]
+        traits = [t for t in self.by_stem.get(unindexed(name), ()) if self.epoch(t.setting) == epoch]
         earlier = [t for t in traits if t.setting.number <= setting.number]
         later = [
             t for t in traits[len(earlier) :] if t.setting.paragraph == setting.paragraph and t.strength < 2
@@ -102,7 +114,7 @@ class Traits:
                 if trait.domain and (
                     _applies(trait, setting) and (exact or trait.strength == 2 or not _is_label(own, symbol))
                 ):
-                    key = stem(name).removesuffix(SUPERSCRIPT)
+                    key = unindexed(name)
                     domains[key] = _narrowed(domains.get(key), trait.domain, trait.strength)
                 if trait.role and stem(own.name) == stem(name):
                     roles[stem(name)] = trait.role
@@ -136,7 +148,7 @@ class Traits:
 
     def mentions(self, name: str, setting: Setting) -> str:
         """What this section or the last has said of a symbol: the words beside it, up to the next formula."""
-        found = self.sentences.get(_key(name), ())
+        found = self.sentences.get(unindexed(name), ())
         found = [s for s in found if s.paragraph <= setting.paragraph]
         latest = [s for s in found if s.section == found[-1].section and setting.section - s.section <= 1]
         return " | ".join(map(_clause, latest))
@@ -146,10 +158,6 @@ def _clause(setting: Setting) -> str:
     before = re.split(r"⟧(?!,? (?:and )?(?:⟦|$))|;|\b(?:but|while|whereas)\b|\w and\b", setting.lead)[-1]
     after = re.sub(r"^(?:,? (?:and )?⟦\d+⟧)+", "", setting.tail)
     return f"{before} {re.split(r'⟦|;| and (?:the|an?) | (?:but|while|whereas) ', after)[0]}"
-
-
-def _key(name: str) -> str:
-    return stem(name).removesuffix(SUPERSCRIPT)
 
 
 def _applies(trait: Trait, setting: Setting) -> bool:
@@ -263,7 +271,7 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
             run
             and run.args[0].op == "sym"
             and run.args[0].args
-            and _key(run.args[0].name) == _key(left.name)
+            and unindexed(run.args[0].name) == unindexed(left.name)
             and integer(run.args[2]) == 1
         ):
             yield Trait(left, setting, (run.args[3],))

@@ -19,6 +19,7 @@ from derive.terms.tree import (
     is_capital,
     letter,
     stem,
+    unindexed,
 )
 
 # Letters that multiply vectors far more often than they are vectors.
@@ -86,7 +87,7 @@ class Ranks(ABC):
 
     def _wholes_of_parts(self) -> None:
         """In `f(w) = sum_i w_i`, a symbol that is only passed or varied is the array of its entries."""
-        parts = {stem(s.name).removesuffix(SUPERSCRIPT): len(s.args) for s in self.symbols if s.args}
+        parts = {unindexed(s.name): len(s.args) for s in self.symbols if s.args}
         whole = [
             s for s in self.symbols if not s.args and (s.name, 0) not in self.ranks and s not in self.heads
         ]

@@ -15,6 +15,7 @@ from derive.terms.tree import (
     is_capital,
     num,
     stem,
+    unindexed,
 )
 
 OF_SQUARES = frozenset({"det", "tr"})
@@ -25,7 +26,7 @@ ARRAY_SIGNS |= OF_SQUARES | {"identity", "ones", "diag", "inner", "hadamard", "n
 @cache
 def array_key(name: str, order: int) -> str:
     """The array that a symbol is part of: X, **x**_n, x^{(n)} and x_{nj} are all one."""
-    key = stem(name).removesuffix(SUPERSCRIPT)
+    key = unindexed(name)
     return key.lower() if order == 2 and is_capital(key) else key
 
 
@@ -70,7 +71,7 @@ class Shapes(Ranks, Axes):
             name, arity = symbol.name, len(symbol.args)
             rank = self.ranks.get((name, arity), 0)
             key, order = array_key(name, 2 if name in self.samples else arity + rank), arity + rank
-            domain = self.frame.domains.get(stem(name).removesuffix(SUPERSCRIPT))
+            domain = self.frame.domains.get(unindexed(name))
             # W_1 and W_2 have sizes of their own, and so has each basis vector.
             member = symbol.args if rank == 2 or name.endswith(SUPERSCRIPT) or self._is_basis(symbol) else ()
             member = tuple(index for index in member if index.op == "num" or self._is_basis(symbol))
@@ -86,7 +87,7 @@ class Shapes(Ranks, Axes):
         return self.layouts[symbol]
 
     def _is_basis(self, symbol: Term) -> bool:
-        return self.frame.domains.get(stem(symbol.name).removesuffix(SUPERSCRIPT)) is DOMAINS["basis"]
+        return self.frame.domains.get(unindexed(symbol.name)) is DOMAINS["basis"]
 
     def is_row(self, vector: Term) -> bool:
         return stem(vector.name) in self.frame.rows or "row vectors" in self.frame.options

@@ -109,10 +109,15 @@ def stem(name: str) -> str:
     return re.sub(r"\\mathbf\{([^{}]*)\}", r"\1", name)
 
 
+def unindexed(name: str) -> str:
+    """What **x**, x_j and x^{(i)} have in common, and share their domain by."""
+    return stem(name).removesuffix(SUPERSCRIPT)
+
+
 @cache
 def family(name: str) -> str:
     """What X, **x**_n, x^{(i)} and x_{ij} have in common."""
-    return stem(name).removesuffix(SUPERSCRIPT).lower()
+    return unindexed(name).lower()
 
 
 @cache
@@ -179,6 +184,10 @@ def transpose(term: Term) -> Term:
 
 def rel(sign: str, left: Term, right: Term) -> Term:
     return Term("rel", (left, right), sign)
+
+
+def prob(name: str, asked: Iterable[Term], given: Iterable[Term] = ()) -> Term:
+    return Term("prob", (Term("list", tuple(asked)), Term("list", tuple(given))), name)
 
 
 def entry(array: Term, *indices: Term) -> Term:

@@ -15,7 +15,6 @@ from derive.terms.shapes import Shapes, array_key
 from derive.terms.tree import (
     BLANK,
     ONE,
-    SUPERSCRIPT,
     TWO,
     Term,
     fn,
@@ -25,6 +24,7 @@ from derive.terms.tree import (
     num,
     stem,
     sym,
+    unindexed,
     unnamed,
 )
 
@@ -245,7 +245,7 @@ class Problem:
     def _domain(self, name: str) -> Domain | None:
         if name in self.events:
             return DOMAINS["binary"]
-        key = stem(name).removesuffix(SUPERSCRIPT)
+        key = unindexed(name)
         declared = self.frame.domains.get(key)
         if declared is None and (key.lower(), 2) in self.matrices:
             declared = next((d for n, d in self.frame.domains.items() if n.lower() == key and n != key), None)
