@@ -1,7 +1,6 @@
 """Rounded numbers, and approximations judged by their order of error."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 
 from flint import arb
@@ -125,19 +124,15 @@ def tendencies(instances: Instances, named: Sequence[Term], grows: bool) -> Iter
 
 
 def _approach(world: World, tendency: Tendency, terms: Sequence[Term]) -> list[list[Value]]:
-    ends = [(world.value(variable), world.value(point)) for variable, point in tendency]
+    ends = [(world.variable(symbol), world.value(symbol), world.value(point)) for symbol, point in tendency]
     is_summed = tendency[0][0].name in world.shapes.sizes
     found = []
-    with ExitStack() as stack:
-        assigners = [stack.enter_context(world.varied(variable)) for variable, _ in tendency]
-        for bits in (4, 7) if is_summed else (14, 26):
-            for assign, (start, centre) in zip(assigners, ends, strict=True):
-                assign(
-                    values.plus(centre, start * arb(2) ** -bits)
-                    if values.is_finite(centre)
-                    else arb(2) ** bits
-                )
-            found.append([world.value(term) for term in terms])
+    for bits in (4, 7) if is_summed else (14, 26):
+        scope, scale = world.scope, arb(2) ** bits
+        for variable, start, centre in ends:
+            near = values.plus(centre, start / scale) if values.is_finite(centre) else scale
+            scope = scope.where(variable, near)
+        found.append([world.value_in(scope, term) for term in terms])
     if not all(values.is_finite(value) for row in found for value in row):
         raise UndefinedError("the sides have no value near the limit")
     return found

@@ -10,11 +10,13 @@ from derive.terms.domains import PLAIN_DOMAINS
 from derive.terms.printing import latex
 from derive.terms.tree import Term
 from derive.worlds import values
+from derive.worlds.drawing import FAR, LONG
 from derive.worlds.evaluate import world_of
 from derive.worlds.problem import Problem
+from derive.worlds.scopes import Cell
 from derive.worlds.solving import solve
 from derive.worlds.values import UndefinedError
-from derive.worlds.world import FAR, LONG, Cell, World
+from derive.worlds.world import World
 
 SAMPLES = 24
 CLIMBS = 3

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from derive.deciding.compare import Outcome
 from derive.reading.page import Link
@@ -30,7 +31,7 @@ class Hints:
     nonzero: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     left: Term
     sign: str
@@ -68,33 +69,34 @@ class Claim:
         return Problem(terms or self.terms, self.frame, self.seed, self.purse)
 
     def rewritten(self, rule: Rule) -> "Claim":
-        return replace(
-            self,
-            left=rule.apply(self.left),
-            right=rule.apply(self.right),
-            premise=self.premise and rule.apply(self.premise),
-            rules=(*self.rules, rule),
-            written=self.sides,
-        )
+        claim = self._with(rule.apply(self.left), rule.apply(self.right), self.sides)
+        claim.premise, claim.rules = self.premise and rule.apply(self.premise), (*self.rules, rule)
+        return claim
+
+    def under_rules(self, term: Term) -> Term:
+        for rule in self.rules:
+            term = rule.apply(term)
+        return term
 
     def restated(self, left: Term, right: Term) -> "Claim":
         """Other sides, under the same rules."""
-        written = left, right
-        for rule in self.rules:
-            left, right = rule.apply(left), rule.apply(right)
-        return replace(self, left=left, right=right, written=written)
+        return self._with(self.under_rules(left), self.under_rules(right), (left, right))
+
+    def _with(self, left: Term, right: Term, written: tuple[Term, Term]) -> "Claim":
+        claim = object.__new__(Claim)  # the search makes many, and `replace` takes ten times as long
+        vars(claim).update(vars(self), left=left, right=right, written=written)
+        return claim
 
     def assuming(self, frame: Frame, note: str = "") -> "Claim":
         return replace(self, frame=frame, notes=(*self.notes, note) if note else self.notes)
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     claim: Claim
     outcome: Outcome
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 12)
 def atoms(term: Term) -> frozenset[str]:
     """The unknowns in a term: free symbols, functions and probabilities, whatever their indices."""
     op, args = term.op, term.args
@@ -132,7 +134,7 @@ def _everything(term: Term) -> frozenset[str]:
     return term.kin | CHANCE if "prob" in term.ops else term.kin
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 12)
 def _tally(term: Term) -> tuple[frozenset[str], frozenset[str]]:
     """The families of the symbols and functions that stand exposed just once in a term, and all the rest."""
     op, args = term.op, term.args
@@ -162,7 +164,7 @@ def loners(claim: Claim) -> frozenset[str]:
     return frozenset() if any(name in ("c", "z") or name.startswith("c#") for name in found) else found
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def idle_derivatives(term: Term) -> tuple[Term, ...]:
     return tuple(_idle_derivatives(term))
 

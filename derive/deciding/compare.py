@@ -9,11 +9,12 @@ from flint import arb
 
 from derive.terms.tree import Term, family
 from derive.worlds import values
+from derive.worlds.drawing import FAR, SPREAD
 from derive.worlds.evaluate import holds, world_of
 from derive.worlds.problem import Problem
 from derive.worlds.solving import solve
 from derive.worlds.values import Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
-from derive.worlds.world import FAR, SPREAD, World
+from derive.worlds.world import World
 
 AGREEMENTS = 3
 STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})

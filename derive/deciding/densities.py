@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from derive.deciding.claims import Trial
 from derive.deciding.compare import Result
-from derive.deciding.edits import Change, Vocabulary, changes
+from derive.deciding.edits import Change, Site, Vocabulary, changes
 from derive.deciding.relations import is_explicit
 from derive.deciding.repairs import Mend, vocabulary
 from derive.deciding.search import Search
@@ -66,7 +66,7 @@ def unnormalised(support: Support) -> tuple[Trial, Mend | None] | None:
     for change, mended in _slips(density, vocabulary(written, trial.outcome.world)):
         mass = _mass(mended, variables)
         if mass and test(trial.claim.restated(mass, ONE)).outcome.holds:
-            return trial, Mend(change, 1, written, mended)
+            return trial, Mend(change, 1, written, Site(density), mended)
     return (trial, None) if link.mark == "claim" and trial.outcome.is_firm else None
 
 

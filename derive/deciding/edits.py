@@ -1,7 +1,9 @@
 """The slips that authors make, as one-place changes to a term. A new kind of slip is one more line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from derive.terms import tree
 from derive.terms.binding import collected
@@ -11,8 +13,7 @@ HALF = div(ONE, TWO)
 FORGOTTEN = ("log", "ln", "sqrt", "exp")  # functions that get left out, where the step has them elsewhere
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     kind: str
     old: Term
     new: Term | None  # None drops it
@@ -25,13 +26,15 @@ class Change:
             return not self.old.free and "prob" not in self.old.ops
         return self.kind not in ("symbol", "event", "order", "size", "transpose", "operator")
 
+    def involves(self, families: Set[str]) -> bool:
+        return not (families.isdisjoint(self.old.kin) and families.isdisjoint((self.new or self.old).kin))
+
     @property
     def moves_symbols(self) -> bool:
         return self.kind in ("symbol", "term", "factor", "index", "size", "function")
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(NamedTuple):
     """What the step itself offers to put in place of a symbol."""
 
     symbols: tuple[Term, ...]
@@ -44,20 +47,53 @@ class Vocabulary:
     lost: tuple[Term, ...] = ()  # factors that may have been left out
 
 
-def changes(term: Term, offered: Vocabulary, role: str = "side") -> Iterator[tuple[Change, Term]]:
+@dataclass(slots=True, eq=False)
+class Site:
+    """A part of a term, and where it stands."""
+
+    term: Term
+    parent: "Site | None" = None
+    at: int = 0
+
+    def whole(self, new: Term) -> Term:
+        """The whole term, with something else here."""
+        site = self
+        while site.parent:
+            site, new = site.parent, site.parent_with(new)
+        return new
+
+    def parent_with(self, new: Term) -> Term:
+        assert self.parent
+        term = self.parent.term
+        return Term(term.op, (*term.args[: self.at], new, *term.args[self.at + 1 :]), term.name)
+
+
+def changes(term: Term, offered: Vocabulary) -> list[tuple[Change, Term]]:
     """Each change at or within a term, with the term that results."""
-    for kind, new in _at(term, offered, role):
-        if new is not term:
-            yield Change(kind, term, new, role == "summand"), new
+    return [(change, site.whole(new)) for change, site, new in edits(Site(term), offered)]
+
+
+def edits(site: Site, offered: Vocabulary, role: str = "side") -> list[tuple[Change, Site, Term]]:
+    """Each change at or within a site, with where it is made and what then stands there."""
+    term = site.term
     op, args = term.op, term.args
+    found = [(change, site, change.new or term) for change in _own(term, offered, role)]
     for at, part in enumerate(args):
-        before, after = args[:at], args[at + 1 :]
         if op in ("add", "mul"):
-            rest = (add if op == "add" else mul)(*before, *after)
-            yield Change("term" if op == "add" else "factor", part, None, op == "add"), rest
+            rest = (add if op == "add" else mul)(*args[:at], *args[at + 1 :])
+            found.append((Change("term" if op == "add" else "factor", part, None, op == "add"), site, rest))
         if part is not BLANK and (inner := _role(term, at, role)):
-            for change, new in changes(part, offered, inner):
-                yield change, term.with_args((*before, new, *after))
+            found += edits(Site(part, site, at), offered, inner)
+    return found
+
+
+@lru_cache(maxsize=1 << 9)  # the trials of one step share most of theirs
+def _own(term: Term, offered: Vocabulary, role: str) -> list[Change]:
+    return [
+        Change(kind, term, new, role == "summand")
+        for kind, new in _at(term, offered, role)
+        if new is not term
+    ]
 
 
 def _role(term: Term, at: int, outer: str) -> str:

@@ -21,6 +21,9 @@ class Renaming(Rule):
     ) -> Term:
         return substitute(term, {self.pattern.name: self.body})
 
+    def effect(self, term: Term) -> tuple[tuple[Term, Term], ...]:  # type: ignore[override]
+        return ((term, self.apply(term)),)
+
 
 @lru_cache(maxsize=256)
 def _dependence(quantity: Term, variables: tuple[Term, ...]) -> Rule:

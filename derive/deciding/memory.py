@@ -1,9 +1,10 @@
 """What the page has said so far, filed so that a step can find the statements that bear on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from derive.deciding.claims import atoms
 from derive.notation.lexicon import Lexicon
@@ -11,7 +12,7 @@ from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
 from derive.reading.isolating import isolated
 from derive.reading.page import Link
-from derive.reading.rules import Rule, is_quantity, key
+from derive.reading.rules import Rule, is_quantity, key, parts_by_key
 from derive.terms import binding, tree
 from derive.terms.tree import BLANK, ONE, Term, family, fn, integer, is_bold, letter, sym
 
@@ -20,8 +21,7 @@ RECENT = 5  # statements about one name that stay in play
 KEPT = 160  # entries under one name, so that a long page costs no more for each step than a short one
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     rule: Rule
     cost: float  # how far it is from a plain definition of its pattern
 
@@ -42,13 +42,6 @@ class Constraint:
             if self.sign == "="
             else tree.rel(self.sign, self.left, self.right)
         )
-
-
-@lru_cache(maxsize=1 << 14)
-def keys(term: Term) -> tuple[str, ...]:
-    """Everything that a rule for some part of this term could be filed under, in reading order."""
-    own = () if term.op in ("num", "const", "blank", "list", "event") else (key(term),)
-    return tuple(dict.fromkeys((*own, *(found for part in term.args for found in keys(part)))))
 
 
 def is_value(term: Term) -> bool:
@@ -86,23 +79,24 @@ class Memory:
             None,
         )
 
-    def candidates(self, term: Term) -> Iterator[Entry]:
-        for name in keys(term):
-            yield from reversed(self.entries.get(name, [])[-40:])
+    def candidates(self, *terms: Term) -> list[Entry]:
+        names = dict.fromkeys(chain(*map(parts_by_key, terms)))
+        return [entry for name in names if name in self.entries for entry in self.entries[name][:-41:-1]]
 
     def forget(self, subject: Term) -> None:
         """A name is bound anew, so what was said about it no longer holds."""
         name, stale = key(subject), {rule.origin for rule in self.about(subject)}
+
+        def mentions(term: Term) -> bool:
+            return name in parts_by_key(term)
+
+        def is_stale(rule: Rule) -> bool:
+            is_compound = rule.pattern.op not in ("sym", "call", "prob") and key(rule.pattern) != name
+            return rule.origin in stale or (is_compound and mentions(rule.pattern))
+
         for found in self.entries.values():
-            found[:] = [
-                e
-                for e in found
-                if e.rule.origin not in stale
-                and not (
-                    name in keys(e.rule.pattern)[1:] and e.rule.pattern.op not in ("sym", "call", "prob")
-                )
-            ]
-        self.constraints = [c for c in self.constraints if name not in keys(c.left) + keys(c.right)]
+            found[:] = [entry for entry in found if not is_stale(entry.rule)]
+        self.constraints = [c for c in self.constraints if not (mentions(c.left) or mentions(c.right))]
 
     def depends(self, name: str, variable: Term, link: Link, is_far: bool = False, depth: int = 6) -> bool:
         """Whether the definition of a name leads to a variable. One from far back may no longer hold."""

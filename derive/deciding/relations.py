@@ -53,8 +53,8 @@ def _loses_zero(problem: Problem, unknown: Term) -> bool:
     if unknown.op != "sym" or unknown.args or problem.shapes.layout(unknown)[1]:
         return False
     world = world_of(problem, 0)
-    with suppress(UndefinedError), world.varied(unknown) as assign:
-        assign(values.ZERO)
+    with suppress(UndefinedError):
+        world.pin(world.cells(unknown)[0][0], values.ZERO)
         left, right, gap = map(world.value, problem.terms)
         return values.is_finite(gap) and values.largest(gap) == 0 and agree(left, right, world) is False
     return False

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
 
 from derive.deciding.claims import CHANCE, Claim, Trial, atoms, idle_derivatives, loners, oddity, strangers
 from derive.deciding.compare import Result, agree
-from derive.deciding.edits import Change, Vocabulary, changes
+from derive.deciding.edits import Change, Site, Vocabulary, edits
 from derive.deciding.trials import test
 from derive.reading import standard
 from derive.reading.rules import is_name
@@ -26,12 +27,17 @@ RESHAPING = ("symbol", "transpose", "order", "factor", "operator")
 REVERSED = {"<": ">", ">": "<", r"\le": r"\ge", r"\ge": r"\le"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mend:
     change: Change
     side: int  # 0 for the left, 1 for the right, 2 for the sign
     original: Claim
-    result: Term  # the side once it is changed
+    site: Site
+    part: Term  # what stands at the site once it is changed
+
+    @property
+    def result(self) -> Term:
+        return self.site.whole(self.part)
 
     @cached_property
     def claim(self) -> Claim:
@@ -90,54 +96,69 @@ def changed_parts(before: Term, after: Term) -> Iterator[tuple[Term, Term, int, 
         before, after, parent = before.args[differing[0]], after.args[differing[0]], before.op
 
 
-def _likeness(before: Term, after: Term, other: set[Term]) -> int:
-    """How much more like the other side a change makes this one."""
-    gained = lost = outer = 0
-    for old, new, _, _ in changed_parts(before, after):
-        gained, lost = gained or new.size * (new in other), lost or outer
-        outer = old.size * (old in other)
+def _likeness(site: Site, new: Term, other: set[Term], copied: int) -> int:
+    """How much more like the other side a change makes this one. It lies within a copy of so many nodes."""
+    gained, lost, outer = 0, copied, 0
+    is_inner = new.op == site.term.op and new.args
+    for before, after, *_ in changed_parts(site.term, new) if is_inner else [(site.term, new)]:
+        gained, lost = gained or after.size * (after in other), lost or outer
+        outer = before.size * (before in other)
+    while new in other and site.parent:
+        site, new = site.parent, site.parent_with(new)
+        gained = new.size if new in other else gained
     return gained if gained > max(lost, 2) else -(lost >= COPIED)
+
+
+def _copied(site: Site, other: set[Term]) -> int:
+    """The size of the largest part around a site that the other side has too."""
+    size = 0
+    while site.parent and site.parent.term in other:
+        site = site.parent
+        size = site.term.size
+    return size
 
 
 def candidates(claim: Claim, world: World | None) -> list[Mend]:
     """The changes that could make a claim hold, likeliest first."""
-    offered, lone = vocabulary(claim, world), loners(claim)
-    odd = {form for name in strangers(claim) if "(" not in name for form in (name, name.split("_")[0])}
-    odd = set() if claim.left.op == "derivative" else odd
-    left = claim.sides[0]
+    lone, strange, left = loners(claim), strangers(claim), claim.sides[0]
     if len(lone) > 2 or (lone & CHANCE and not claim.rules and is_name(left)):
         return []
+    offered = vocabulary(claim, world)
+    odd = {form for name in strange if "(" not in name for form in (name, name.split("_")[0])}
+    odd = set() if claim.left.op == "derivative" else odd
     is_law = left.op == "call" and standard.laws_named(left.args[0], len(left.args) - 2)
+    is_order = claim.sign in REVERSED  # nearly any change to one side can make an inequality true
     found = []
-    for side in (1, 0):
-        if side == 0 and is_name(left) and not is_law:
-            break
-        offered = replace(offered, lost=_lost(claim, world) if side else ())
+    for side in (1,) if is_order or (is_name(left) and not is_law) else (1, 0):
+        offered = offered._replace(lost=_lost(claim, world) if side else ())
         written, other = claim.sides[side], {*claim.sides[1 - side].walk(), *claim.terms[1 - side].walk()}
         other |= set(claim.premise.walk()) if claim.premise else set()
-        for change, new in changes(written, offered) if written.size < LARGEST_SIDE else ():
-            involved = change.old.kin | (change.new.kin if change.new else frozenset())
-            if lone and not (change.moves_symbols and lone & involved):
+        for change, site, part in edits(Site(written), offered) if written.size < LARGEST_SIDE else ():
+            kind, old = change.kind, change.old
+            if lone and not (change.moves_symbols and change.involves(lone)):
                 continue
-            if change.kind == "symbol" and odd and odd.isdisjoint(involved):
+            if kind == "symbol" and odd and not change.involves(odd):
                 continue
-            if claim.sign in REVERSED and (change.kind not in ("number", "exponent", "size") or side == 0):
-                continue  # nearly any change to one side can make an inequality true
+            if is_order and kind not in ("number", "exponent", "size"):
+                continue
             # The right side is the one that was worked out, and the slightest change is the likeliest.
-            is_whole = change.old is written and change.kind in ("sign", "multiple")
-            is_stray = change.kind == "symbol" and atoms(change.old) <= strangers(claim)
-            likeness = _likeness(written, new, other)
-            likeness = max(likeness, 1) if is_whole or is_stray else likeness
-            rank = (-likeness, not change.is_telling, -side, abs(new.size - written.size))
-            found.append(((*rank, change.kind != "order"), Mend(change, side, claim, new)))
-    return [mend for _, mend in sorted(found, key=lambda ranked: ranked[0])]
+            likeness = _likeness(site, part, other, _copied(site, other))
+            if (old is written and kind in ("sign", "multiple")) or (
+                kind == "symbol" and atoms(old) <= strange
+            ):
+                likeness = max(likeness, 1)
+            rank = (-likeness, not change.is_telling, -side, abs(part.size - site.term.size), kind != "order")
+            found.append((rank, Mend(change, side, claim, site, part)))
+    return [mend for _, mend in sorted(found, key=itemgetter(0))]
 
 
-def _fits(claim: Claim, world: World) -> bool:
+def _fits(mend: Mend, world: World) -> bool:
     """Whether the sides agree in a world in which they once differed. Most of its values are still known."""
     world.work = 0
+    sides = list(mend.original.terms[:2])
+    sides[mend.side] = mend.original.under_rules(mend.result)
     try:
-        left, right = map(world.value, plain(Term("list", claim.terms[:2])).args)
+        left, right = map(world.value, plain(*sides))
         return bool(agree(left, right, world))
     except UndefinedError:
         return False
@@ -161,9 +182,9 @@ def _holding(trial: Trial, tried: Iterable[Mend], would_convince: Judge) -> Iter
         claim.purse.left -= 15
         if claim.purse.left < 0 or tests == FULL_TESTS:
             return
-        if loners(mend.claim) or any(map(idle_derivatives, mend.claim.terms[:2])):
+        if can_screen and world and _keeps_ranks(change, world) and not _fits(mend, world):
             continue
-        if can_screen and world and _keeps_ranks(change, world) and not _fits(mend.claim, world):
+        if loners(mend.claim) or any(map(idle_derivatives, mend.claim.terms[:2])):
             continue
         if would_convince(mend, trial):
             tests += 1
@@ -182,7 +203,7 @@ def _from_the_point(claim: Claim) -> Iterator[Mend]:
     small = frozenset(name for error in right.find("order") for name in error.free)
     if right.op == "add" and right.args[0].free.isdisjoint(small) and not left.free.isdisjoint(small):
         start = _without_vanishing(left, small)
-        yield Mend(Change("start", right.args[0], start), 1, claim, right.with_args((start, *right.args[1:])))
+        yield Mend(Change("start", right.args[0], start), 1, claim, Site(right.args[0], Site(right)), start)
 
 
 def _without_vanishing(term: Term, small: frozenset[str]) -> Term:
@@ -195,7 +216,10 @@ def _offered(trial: Trial) -> list[Mend]:
     claim = trial.claim
     found = candidates(claim, trial.outcome.world)
     if claim.sign in REVERSED:
-        return [Mend(Change("direction", claim.left, claim.left), 2, claim, claim.left), *found]
+        return [
+            Mend(Change("direction", claim.left, claim.left), 2, claim, Site(claim.left), claim.left),
+            *found,
+        ]
     if "order" in claim.ops:
         found = [*_from_the_point(claim), *(mend for mend in found if mend.change.kind in RESCALING)]
     if trial.outcome.result is Result.CLASH:

@@ -105,34 +105,28 @@ class Search:
         return self.known_moves[identity]
 
     def _moves(self, claim: Claim) -> Iterator[tuple[float, Claim]]:
-        everything = Term("list", claim.terms)
+        before, everything = claim.terms, Term("list", claim.terms)
         ranks: Counter[tuple[Term, bool]] = Counter()
-        results = {claim.terms}
-        entries = [
-            *self.memory.candidates(everything),
-            *(self.ahead.candidates(everything) if self.ahead else ()),
-        ]
-        for found in (*entries, *conventions(everything), *implied(claim, everything, self.memory)):
-            rule = found.rule
-            if claim.rules.count(rule) > 1 + _is_assumed(rule) or not may_use(
-                rule, claim, self.link, self.memory
-            ):
+        results, effects = {before}, set()
+        entries = [*self.memory.candidates(*before), *(self.ahead.candidates(*before) if self.ahead else ())]
+        for rule, cost in (*entries, *conventions(everything), *implied(claim, everything, self.memory)):
+            effect = tuple(map(rule.effect, before))
+            if not any(effect) or effect in effects or ranks[rule.pattern, rule.loose] == remembering.RECENT:
+                continue
+            uses = claim.rules.count(rule)
+            if uses > 1 + _is_assumed(rule) or not may_use(rule, claim, self.link, self.memory):
                 continue
             if any(r.origin is rule.origin and r.body is rule.pattern for r in claim.rules):
                 continue
-            claim.purse.left -= 6
-            terms = tuple([rule.apply(term) for term in claim.terms])
-            if terms in results or max(term.size for term in terms) > limits.TERM_SIZE:
-                continue
-            results.add(terms)
-            claim.purse.left -= sum(term.size for term in terms) // 3
-            ranks[rule.pattern, rule.loose] += 1
-            if (rank := ranks[rule.pattern, rule.loose]) <= remembering.RECENT:
+            effects.add(effect)
+            moved = claim.rewritten(rule)
+            sizes = [term.size for term in moved.terms]
+            claim.purse.left -= 12 + sum(sizes) // 3
+            if moved.terms not in results and max(sizes) <= limits.TERM_SIZE:
+                results.add(moved.terms)
                 far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
-                yield (
-                    found.cost + 0.35 * (rank - 1) + claim.rules.count(rule) + 0.2 * far,
-                    claim.rewritten(rule),
-                )
+                yield cost + 0.35 * ranks[rule.pattern, rule.loose] + uses + 0.2 * far, moved
+                ranks[rule.pattern, rule.loose] += 1
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
         """Test the claim as written, then with its names unfolded, then with the likeliest other rules."""
@@ -262,7 +256,7 @@ def _distance(claim: Claim) -> float:
     return min(len(strangers(claim)), 8) + idle
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def _bare_names(term: Term) -> frozenset[Term]:
     """The symbols in a term that are not applied to anything."""
     if term.op == "sym":
@@ -271,7 +265,7 @@ def _bare_names(term: Term) -> frozenset[Term]:
     return frozenset().union(*map(_bare_names, parts))
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def _plain_names(term: Term) -> frozenset[str]:
     """The families of the symbols and functions in a term, except where one marks a nudge."""
     if term.op == "sym":

@@ -12,8 +12,9 @@ from derive.verdicts import Counterexample, Curve
 from derive.worlds import values
 from derive.worlds.evaluate import world_of
 from derive.worlds.problem import Problem
+from derive.worlds.scopes import Index
 from derive.worlds.values import Ball, UndefinedError
-from derive.worlds.world import Index, World
+from derive.worlds.world import World
 
 SHOWN_CELLS = 12
 CURVE_POINTS = 33
@@ -68,7 +69,7 @@ def instance(outcome: Outcome) -> Counterexample | None:
 def _values(world: World) -> dict[str, str]:
     shapes, problem = world.shapes, world.problem
     cells: dict[tuple[str, int], dict[Index, Ball]] = defaultdict(dict)
-    for (key, index), value in (world.drawn | world.bound).items():
+    for (key, index), value in {**world.drawn, **world.scope.bound}.items():
         cells[key, len(index)][index] = value
     shown: dict[str, str] = {}
     for symbol in shapes.symbols:

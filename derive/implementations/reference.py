@@ -17,7 +17,7 @@ from derive.worlds import values
 from derive.worlds.calculus import STEP_SHARE
 from derive.worlds.evaluate import evaluate
 from derive.worlds.values import Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import Cell, World
+from derive.worlds.world import Block, World
 
 LADDER = (128, 512, 1536, 6144)  # bits; the third can tell an exact zero from the smallest float
 TIGHT = arb(2) ** -60  # the relative radius of a ball that fixes a float64
@@ -32,9 +32,10 @@ class OutOfRangeError(UndefinedError):
 
 
 @lru_cache(maxsize=4096)
-def _block(key: str, head: tuple[int, ...], rest: tuple[int, ...]) -> tuple[list[Cell], int, int]:
+def _block(key: str, head: tuple[int, ...], rest: tuple[int, ...]) -> Block:
     """The cells of an array whose first indices are `head`, with their number of rows and columns."""
-    return [(key, head + at) for at in grid(*map(range, rest))], math.prod(rest[:1]), math.prod(rest[1:])
+    cells = tuple((key, head + at) for at in grid(*map(range, rest)))
+    return cells, math.prod(rest[:1]), math.prod(rest[1:])
 
 
 class GivenWorld(World):
@@ -64,7 +65,7 @@ class GivenWorld(World):
             )
         return super().span(axis)
 
-    def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
+    def cells(self, symbol: Term) -> Block:
         argument = self.target.owners.get(symbol.name)
         if argument is None:
             return super().cells(symbol)
@@ -108,9 +109,9 @@ class GivenWorld(World):
                     raise
             return
         axis = axes[0]
-        with self.varied(axis.index) as assign:
-            for place in range(axis.first, axis.first + axis.length.of(self.given.sizes)):
-                assign(arb(place))
+        variable = self.variable(axis.index)
+        for place in range(axis.first, axis.first + axis.length.of(self.given.sizes)):
+            with self.within(self.scope.where(variable, values.exact(place))):
                 yield from self._entries(axes[1:], (*at, place))
 
 

@@ -27,6 +27,7 @@ from derive.terms.tree import (
 )
 
 INDEX_LETTERS = frozenset("ijklt")
+UNRULED = frozenset({"num", "const", "blank", "list", "event"})
 QUANTITIES = frozenset({"sym", "call", "prob", "expect", "under", "derivative", "at", "given"})
 
 
@@ -50,6 +51,16 @@ def key(term: Term) -> str:
     return f"#{term.op}{term.name if term.op in ('prob', 'fn') else ''}"
 
 
+@lru_cache(maxsize=1 << 10)
+def parts_by_key(term: Term) -> dict[str, list[Term]]:
+    """The distinct parts of a term that a rule could be about, in reading order."""
+    found: dict[str, list[Term]] = {}
+    for part in dict.fromkeys(term.walk()):
+        if part.op not in UNRULED:
+            found.setdefault(key(part), []).append(part)
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     pattern: Term
@@ -70,6 +81,12 @@ class Rule:
         return bool(self.law) or any(name.endswith(("#noise", "#gauss", "#raw")) for name in self.body.free)
 
     @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """The operators of the parts that it may be about."""
+        op = self.pattern.op
+        return ("expect", "fn") if self.law else ("sym", "call") if op in ("sym", "call") else (op,)
+
+    @cached_property
     def needs(self) -> tuple[frozenset[str], frozenset[str]]:
         """The families and the operators that a term must have, if the rule is to change it."""
         pattern = self.pattern
@@ -79,16 +96,26 @@ class Rule:
             return frozenset(), frozenset({"prob"})
         return frozenset(map(family, pattern.free - self.indices)), pattern.ops
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
+    def effect(self, term: Term) -> tuple[tuple[Term, Term], ...]:
+        """Each part of a term that the rule is about, with what it makes of that part."""
+        families, ops = self.needs
+        if not (families <= term.kin and ops <= term.ops):
+            return ()
+        parts = term.find(*self.kinds) if self.law else parts_by_key(term).get(key(self.pattern), ())
+        return tuple([(part, new) for part in parts if (new := self.instance(part)) is not None])
+
     def apply(
         self, term: Term, bound: frozenset[str] = frozenset(), varied: frozenset[str] = frozenset()
     ) -> Term:
         families, ops = self.needs
         return self._rewritten(term, bound, varied) if families <= term.kin and ops <= term.ops else term
 
-    @lru_cache(maxsize=1 << 16)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def _rewritten(self, term: Term, bound: frozenset[str], varied: frozenset[str]) -> Term:
         op, args = term.op, term.args
-        if not (op == "sym" and term.name in bound) and (new := self.instance(term)) is not None:
+        may_match = op in self.kinds and not (op == "sym" and term.name in bound)
+        if may_match and (new := self.instance(term)) is not None:
             return Term("nudged", (new, term)) if op == "sym" and family(term.name) in varied else new
         if op in BINDERS or op in ("at", "under"):
             inner = bound | {args[1].name} if not args[1].args else bound
@@ -100,8 +127,9 @@ class Rule:
             return term.with_args((self.apply(args[0], bound, varied - {family(args[1].name)}), args[1]))
         if op == "call":
             return term.with_args((args[0], *(self.apply(arg, bound, varied) for arg in args[1:])))
-        return term.map(lambda part: self.apply(part, bound, varied))
+        return term.with_args([self.apply(part, bound, varied) for part in args])
 
+    @lru_cache(maxsize=1 << 12)  # noqa: B019
     def instance(self, term: Term) -> Term | None:
         pattern = self.pattern
         if self.law:

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from derive.notation.tokens import spell
 from derive.notation.vocabulary import ORDERINGS
@@ -245,7 +245,7 @@ def declared_by(link: Link, strength: int = 1) -> Iterator[Trait]:
         for subject, bound, is_low in ((upper, number(lower), True), (lower, number(upper), False)):
             if bound is not None and subject.op != "call":
                 domain = Domain("interval", low=bound) if is_low else Domain("interval", high=bound)
-                domain = replace(domain, has_zero=bound == 0 and sign in (r"\le", r"\ge"))
+                domain = domain._replace(has_zero=bound == 0 and sign in (r"\le", r"\ge"))
                 yield from (
                     Trait(symbol, setting, None, domain, "", strength) for symbol in symbols_of(subject)
                 )

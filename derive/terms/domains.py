@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from derive.terms.tree import Term
 
 
-@dataclass(frozen=True)
-class Domain:
+class Domain(NamedTuple):
     kind: str
     low: float = -math.inf
     high: float = math.inf

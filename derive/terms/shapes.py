@@ -33,11 +33,9 @@ def array_key(name: str, order: int) -> str:
 class Shapes(Ranks, Axes):
     def __init__(self, terms: Iterable[Term], frame: Frame) -> None:
         Ranks.__init__(self, terms, frame)
-        self._reset()
-        self.guessing = False
-        has_arrays = any(self.ranks.values()) or any(not t.ops.isdisjoint(ARRAY_SIGNS) for t in self.terms)
-        for self.guessing in (False, True) if has_arrays else (False,):
-            self.changed = True
+        self.guessing = self.in_doubt = False  # whether a number stands where an array might
+        for self.guessing in (False, True):
+            self.changed = self.in_doubt or not self.guessing
             while self.changed:
                 self._reset()
                 self.sides = [self.of(term) for term in self.terms]
@@ -93,7 +91,8 @@ class Shapes(Ranks, Axes):
         return stem(vector.name) in self.frame.rows or "row vectors" in self.frame.options
 
     def _index(self, index: Term, axis: int) -> None:
-        if index.op == "sym" and not index.args and index.name not in self.sizes.keys() - self.scope.keys():
+        is_size = index.name in self.sizes and index.name not in self.scope
+        if index.op == "sym" and not index.args and not is_size:
             self.join(axis, self.scope.get(index.name) or self.axis(("index", index.name)), firmly=False)
         elif (value := integer(index)) is not None:
             axis = self.root(axis)
@@ -106,8 +105,6 @@ class Shapes(Ranks, Axes):
     def of(self, term: Term) -> Shape:
         if not term.args and term.op != "sym":
             return None
-        if self.scope:
-            return self._of(term)
         if term not in self.memo:
             self.memo[term] = self._of(term)
         return self.memo[term]
@@ -131,7 +128,7 @@ class Shapes(Ranks, Axes):
             return self._bound(term)
         if op == "fn":
             return self._function(term)
-        shapes = [self.of(arg) for arg in args]
+        shapes = list(map(self.of, args))
         match op:
             case "add" | "nudged":
                 return self._alike(args, shapes)
@@ -189,21 +186,28 @@ class Shapes(Ranks, Axes):
         turned = left and right and UNIT in left and UNIT in right and (left[0] == UNIT) != (right[0] == UNIT)
         self._alike(sides, [left, (right[1], right[0]) if right and turned else right])
 
+    def _may_guess(self, term: Term) -> bool:
+        """Guesses wait until all that is certain has been worked out."""
+        self.in_doubt = self.in_doubt or bool(term.kin)
+        return self.guessing
+
     def _alike(self, terms: tuple[Term, ...], shapes: list[Shape]) -> Shape:
         shape = None
         for other in shapes:
             shape = self.same(shape, other)
-        if shape and self.guessing and not self.changed:
+        if shape and None in shapes and not self.changed:
             for term, own in zip(terms, shapes, strict=True):
-                if not own:
+                if not own and self._may_guess(term):
                     self.press(term, 1 if UNIT in shape else 2)
         return shape
 
     def _product(self, factors: tuple[Term, ...]) -> Shape:
-        shapes = [self.of(factor) for factor in factors]
+        shapes = list(map(self.of, factors))
+        if not any(shapes):
+            return None
         stack: list[tuple[int, int]] = []
         for at, shape in enumerate(shapes):
-            if not shape and self.guessing:
+            if not shape and self._may_guess(factors[at]):
                 self._guess_factor(factors, shapes, at, stack[-1] if stack else None)
             while shape and stack and not (stack[-1][1] != UNIT and shape[0] == UNIT):
                 top = stack.pop()
@@ -231,8 +235,9 @@ class Shapes(Ranks, Axes):
         for limit in (low, high):
             self.of(limit)
         self.scope = {**outer, variable.name: axis or self.axis(("range", low, high))}
+        memo, self.memo = self.memo, {}
         shape = self.of(body)
-        self.scope = outer
+        self.scope, self.memo = outer, memo
         own = self.of(variable)
         if term.op == "table":
             return (axis, shape[0] if shape else UNIT)
@@ -240,7 +245,7 @@ class Shapes(Ranks, Axes):
 
     def _function(self, term: Term) -> Shape:
         name, args = term.name, term.args
-        shapes = [self.of(arg) for arg in args]
+        shapes = list(map(self.of, args))
         first = shapes[0]
         if name in ("identity", "ones"):
             axis = self.axis(term) if args[0] is BLANK else self.named(args[0], declared=True)

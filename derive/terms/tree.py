@@ -22,18 +22,38 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
-from typing import ClassVar
-from weakref import WeakValueDictionary
+from weakref import ref
+from zlib import crc32
 
 BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
 SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written above, as in x^{(i)}
 GIVEN = "#given"  # with a count, ends the name of a function whose later arguments stand behind a bar
+SIZES = 1  # the bit that every mask has, since any term may depend on the sizes
+
+
+Contents = tuple[frozenset[str], frozenset[str], frozenset[str], int]  # a term's ops, free, kin and mask
+Key = tuple[str, tuple["Term", ...], str]
+
+
+class Table(dict[Key, "ref[Term]"]):
+    """The terms that are in use. A WeakValueDictionary would double the cost of making one."""
+
+    room = 1 << 14
+
+    def sweep(self) -> None:
+        keys = list(self)
+        while keys:  # latest first, since the key of a whole keeps its parts alive
+            if self[key := keys.pop()]() is None:
+                del self[key]
+        self.room = max(Table.room, 2 * len(self))
+
+
+_known = Table()
 
 
 class Term:
-    __slots__ = ("__weakref__", "args", "free", "kin", "name", "op", "ops", "size")
+    __slots__ = ("__weakref__", "args", "contents", "free", "kin", "mask", "name", "op", "ops", "size")
     __match_args__ = ("op", "args", "name")
-    _known: ClassVar[WeakValueDictionary[tuple[str, tuple[Term, ...], str], Term]] = WeakValueDictionary()
 
     op: str
     args: tuple[Term, ...]
@@ -42,23 +62,25 @@ class Term:
     ops: frozenset[str]  # every operator within, and the name of every function of the language
     free: frozenset[str]  # the names of the symbols that no binder owns
     kin: frozenset[str]  # the family of every symbol within, bound or not
+    mask: int  # the same as bits, for a quick test of what the term may depend on
+    contents: Contents
 
     def __new__(cls, op: str, args: tuple[Term, ...] = (), name: str = "") -> Term:
         key = (op, args, name)
-        term = cls._known.get(key)
-        if term is not None:
+        if (known := _known.get(key)) and (term := known()):
             return term
-        term = cls._known[key] = object.__new__(cls)
+        if len(_known) > _known.room:
+            _known.sweep()
+        term = object.__new__(cls)
+        _known[key] = ref(term)
         term.op, term.args, term.name = key
-        size, ops = 1, frozenset((op, name) if op in ("fn", "const") else (op,))
-        free = frozenset((name,) if op == "sym" else ())
-        kin = frozenset((family(name),) if op == "sym" else ())
+        size, parts = 1, []
         for arg in args:
             size += arg.size
-            ops, free, kin = ops | arg.ops, free | arg.free, kin | arg.kin
-        if op in BINDERS and not args[1].args:
-            free = free - {args[1].name} | args[2].free | args[3].free
-        term.size, term.ops, term.free, term.kin = size, _shared(ops), _shared(free), _shared(kin)
+            parts.append(arg.contents)
+        owned = args[1].name if op in BINDERS and not args[1].args else None
+        term.size, term.contents = size, _contents(op, "" if op == "num" else name, owned, *parts)
+        term.ops, term.free, term.kin, term.mask = term.contents
         return term
 
     def __repr__(self) -> str:
@@ -79,28 +101,42 @@ class Term:
             yield term
             stack.extend(reversed(term.args))
 
-    def find(self, *ops: str) -> Iterator[Term]:
+    def find(self, *ops: str) -> tuple[Term, ...]:
         """The distinct terms within this one that have one of these operators, in reading order."""
-        return iter(() if self.ops.isdisjoint(ops) else _found(self, ops))
+        return () if self.ops.isdisjoint(ops) else _found(self, ops)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 12)
+def _contents(op: str, name: str, owned: str | None, *parts: Contents) -> Contents:
+    ops = frozenset((op, name) if op in ("fn", "const") else (op,))
+    free = frozenset((name,) if op == "sym" else ())
+    kin, mask = (frozenset((family(name),)), bit_of(family(name))) if op == "sym" else (free, 0)
+    for part in parts:
+        ops, free, kin, mask = ops | part[0], free | part[1], kin | part[2], mask | part[3]
+    if owned is not None:
+        free = free - {owned} | parts[2][1] | parts[3][1]
+    return _shared(ops), _shared(free), _shared(kin), mask | SIZES
+
+
+@lru_cache(maxsize=1 << 12)
 def _shared(names: frozenset[str]) -> frozenset[str]:
     """One copy of each set. Terms are many, and few of their sets differ."""
     return names
 
 
-@lru_cache(maxsize=1 << 14)
+@cache
+def bit_of(family: str) -> int:
+    """Two families that share a bit cost some work that could have been saved, and nothing else."""
+    return 2 << crc32(family.encode()) % 127
+
+
+@lru_cache(maxsize=1 << 12)
 def _found(whole: Term, ops: tuple[str, ...]) -> tuple[Term, ...]:
-    stack, seen, found = [whole], set(), []
-    while stack:
-        term = stack.pop()
-        if term not in seen and not term.ops.isdisjoint(ops):
-            seen.add(term)
-            if term.op in ops:
-                found.append(term)
-            stack.extend(reversed(term.args))
-    return tuple(found)
+    found = [whole] if whole.op in ops else []
+    for part in whole.args:
+        if not part.ops.isdisjoint(ops):
+            found += _found(part, ops)
+    return tuple(dict.fromkeys(found))
 
 
 @cache

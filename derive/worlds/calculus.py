@@ -1,10 +1,10 @@
 """Derivatives, limits, series and extremes, by arithmetic at high precision."""
 
-from contextlib import ExitStack
+from functools import cache
 
 from flint import arb, ctx
 
-from derive.terms.tree import Term, family
+from derive.terms.tree import Term, bit_of, family
 from derive.worlds import values
 from derive.worlds.values import ZERO, Ball, BeyondError, ClashError, DivergenceError, UndefinedError, Value
 from derive.worlds.world import World
@@ -29,26 +29,25 @@ def _weighted(value: Value, weights: list[Ball]) -> Ball:
     return sum(map(arb.__mul__, values.entries(value), weights), ZERO)
 
 
+@cache
+def _steps(bits: int) -> tuple[Ball, Ball, Ball]:
+    """The step forwards, the step back, and the width of both."""
+    step = arb(2) ** -round(STEP_SHARE * bits)
+    return step, -step, 2 * step
+
+
 def derivative(term: Term, world: World, weights: list[Ball] | None = None) -> Value:
     body, variable = term.args
     cells, rows, columns = world.cells(variable)
-    before = world.shifts
     world.inexact = True
-    width = arb(2) ** -round(STEP_SHARE * ctx.prec)
+    mask, (forwards, backwards, width) = bit_of(family(variable.name)), _steps(ctx.prec)
     slopes = []
-    try:
-        with world.scope(frozenset((family(variable.name),))) as forget:
-            for cell in cells:
-                ends = []
-                for step in (width, -width):
-                    world.shifts = {**before, cell: before.get(cell, ZERO) + step}
-                    forget()
-                    ends.append(world.value(body))
-                slope = values.minus(*ends) / (2 * width)
-                slopes.append(_weighted(slope, weights) if weights else slope)
-                world.spend(1)
-    finally:
-        world.shifts = before
+    for cell in cells:
+        ahead = world.value_in(world.scope.moved(mask, cell, forwards), body)
+        behind = world.value_in(world.scope.moved(mask, cell, backwards), body)
+        slope = values.minus(ahead, behind) / width
+        slopes.append(_weighted(slope, weights) if weights else slope)
+        world.spend(1)
     if len(slopes) == 1:
         return slopes[0]
     by_numerator = "numerator layout" in world.frame.options
@@ -66,7 +65,7 @@ def derivative(term: Term, world: World, weights: list[Ball] | None = None) -> V
 
 
 def limit(term: Term, world: World) -> Value:
-    body, variable, point, _ = term.args
+    body, symbol, point, _ = term.args
     target = world.value(point)
     if values.is_array(target):
         raise BeyondError("a limit at a vector is not computed")
@@ -74,15 +73,13 @@ def limit(term: Term, world: World) -> Value:
     sides = (
         {"+": (1,), "-": (-1,)}.get(term.name, (1, -1)) if target.is_finite() else (1 if target > 0 else -1,)
     )
-    found = []
-    with world.varied(variable) as assign:
-        for side in sides:
-            approach = []
-            for bits in (30, 70, 90):
-                assign(target + side * arb(2) ** -bits if target.is_finite() else side * arb(2) ** bits)
-                approach.append(world.value(body))
-            if all(map(values.is_finite, approach)):
-                found.append(_settled(*approach))
+    variable, found = world.variable(symbol), []
+    for side in sides:
+        scales = (side * arb(2) ** bits for bits in (30, 70, 90))
+        near = (target + 1 / scale if target.is_finite() else scale for scale in scales)
+        approach = [world.value_at(body, variable, place) for place in near]
+        if all(map(values.is_finite, approach)):
+            found.append(_settled(*approach))
     if not found or not all(values.largest(values.minus(found[0], other)) < 1e-15 for other in found[1:]):
         raise UndefinedError("the limit was not found")
     return found[0]
@@ -101,25 +98,23 @@ def _settled(far: Value, near: Value, nearest: Value) -> Value:
 
 def series(term: Term, world: World) -> Value:
     """An infinite sum whose terms fall geometrically, or as a whole power of the index."""
-    body, variable, low, _ = term.args
+    body, symbol, low, _ = term.args
     first = values.whole(world.value(low))
     if first is None:
         raise BeyondError("a sum over all integers is not computed")
     world.inexact = True
     partial: list[Value] = [ZERO]
-    negligible = 0
-    with world.varied(variable) as assign:
-        for at in range(first, first + SERIES_TERMS):
-            assign(arb(at))
-            piece = world.value(body)
-            world.spend(1)
-            partial.append(values.plus(partial[-1], piece))
-            if not values.is_finite(piece) or values.largest(piece) > 1e30:
-                raise UndefinedError("the series does not converge")
-            tiny = values.largest(piece) < values.largest(partial[-1]) * 1e-32
-            negligible = negligible + 1 if tiny else 0
-            if negligible > 4:
-                return partial[-1]
+    variable, negligible = world.variable(symbol), 0
+    for at in range(first, first + SERIES_TERMS):
+        piece = world.value_at(body, variable, values.exact(at))
+        world.spend(1)
+        partial.append(values.plus(partial[-1], piece))
+        if not values.is_finite(piece) or values.largest(piece) > 1e30:
+            raise UndefinedError("the series does not converge")
+        tiny = values.largest(piece) < values.largest(partial[-1]) * 1e-32
+        negligible = negligible + 1 if tiny else 0
+        if negligible > 4:
+            return partial[-1]
     rough, fine = (_extrapolated(partial, order) for order in (14, 18))
     if values.largest(values.minus(rough, fine)) > values.largest(fine) * 1e-20:
         raise UndefinedError("the series converges too slowly")
@@ -148,19 +143,19 @@ def extreme(term: Term, world: World) -> Value:
     ]
     world.weak = True
     heights: list[tuple[Ball, int]] = []
-    with ExitStack() as stack:
-        assigners = [stack.enter_context(world.varied(variable)) for variable in variables]
-        for probe in range(PROBES):
-            for variable, assign in zip(variables, assigners, strict=True):
-                assign(_probe(variable, probe, world))
-            try:
-                height = world.value(body)
-            except (BeyondError, ClashError, DivergenceError):
-                raise
-            except UndefinedError:
-                continue
-            if not values.is_array(height) and height.is_finite():
-                heights.append((height.mid() if term.op.endswith("max") else -height.mid(), probe))
+    varied = [(world.variable(symbol), _probes(symbol, world)) for symbol in variables]
+    for probe in range(PROBES):
+        scope = world.scope
+        for variable, points in varied:
+            scope = scope.where(variable, points[probe])
+        try:
+            height = world.value_in(scope, body)
+        except (BeyondError, ClashError, DivergenceError):
+            raise
+        except UndefinedError:
+            continue
+        if not values.is_array(height) and height.is_finite():
+            heights.append((height.mid() if term.op.endswith("max") else -height.mid(), probe))
     if len(heights) < PROBES // 3:
         raise UndefinedError("the objective is seldom defined")
     heights.sort(key=lambda pair: (float(pair[0]), pair[1]))
@@ -176,10 +171,16 @@ def extreme(term: Term, world: World) -> Value:
     )
 
 
-def _probe(variable: Term, probe: int, world: World) -> Value:
+def _probes(variable: Term, world: World) -> list[Value]:
     cells, rows, columns = world.cells(variable)
     if variable.name in world.shapes.indices:
-        return arb(probe + 1)
+        return [values.exact(probe + 1) for probe in range(PROBES)]
     domain = world.problem.domain(variable.name)
     low, high = (max(domain.low, -3), min(domain.high, 4)) if domain else (-3, 4)
-    return values.array(rows, columns, [world.between(low, high, "probe", probe, cell[1]) for cell in cells])
+
+    def drawn() -> list[Value]:
+        points = ([world.between(low, high, "probe", k, cell[1]) for cell in cells] for k in range(PROBES))
+        return [values.array(rows, columns, point) for point in points]
+
+    probes: list[Value] = world.remember(("probes", variable, cells), drawn)
+    return probes

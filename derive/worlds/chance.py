@@ -6,9 +6,10 @@ product and Bayes rules for every subset at once, and makes nothing independent 
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product as grid
+from operator import mul
 
 from flint import arb, ctx
 
@@ -18,8 +19,9 @@ from derive.worlds import values
 from derive.worlds.drawing import smooth
 from derive.worlds.network import Network
 from derive.worlds.problem import Problem
-from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value
-from derive.worlds.world import GAUSS_DEGREE, NOISE_DEGREE, Index, UndrawnError, World
+from derive.worlds.scopes import Index
+from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value, exact
+from derive.worlds.world import GAUSS_DEGREE, NOISE_DEGREE, UndrawnError, World
 
 COMPONENTS = 3
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
@@ -35,6 +37,7 @@ class Outcome:
     label: str
     index: Index
     value: Ball
+    shares: dict[str, tuple[Ball, ...]] = field(default_factory=dict)  # under each law, with no context
 
 
 def _beyond_the_model(body: Term, conditions: list[Term]) -> str:
@@ -50,42 +53,41 @@ def _beyond_the_model(body: Term, conditions: list[Term]) -> str:
 
 
 def expectation(term: Term, world: World) -> Value:
+    if term.args[1:]:
+        return _mean(term, world)
+    memo = world.scope.averaged(term.mask)
+    if term not in memo:
+        memo[term] = _mean(term, world)
+    return memo[term]
+
+
+def _mean(term: Term, world: World) -> Value:
     body, *conditions = term.args
     if trouble := world.problem.remember(term, lambda: _beyond_the_model(body, conditions)):
         raise BeyondError(trouble)
-    seen = [world.value(condition) for condition in conditions]
-    before = world.outcomes
+    seen = [(condition, world.value(condition)) for condition in conditions]
     total, mass = ZERO, ZERO
     branches: list[tuple[Ball, dict[Hashable, int]]] = [(ONE, {})]
-    try:
-        with world.scope(world.problem.random_kin, by_chance=True) as forget:
-            while branches:
-                weight, world.outcomes = branches.pop()
-                world.spend(1)
-                forget()
-                try:
-                    gaps = (values.minus(world.value(c), v) for c, v in zip(conditions, seen, strict=True))
-                    if all(values.largest(gap) < 1e-40 for gap in gaps):
-                        total, mass = values.plus(total, world.value(body) * weight), mass + weight
-                except UndrawnError as new:
-                    branches += [
-                        (weight * w, {**world.outcomes, new.source: k}) for k, w in enumerate(new.weights)
-                    ]
-    finally:
-        world.outcomes = before
+    while branches:
+        weight, outcomes = branches.pop()
+        world.spend(1)
+        scope = world.scope.drawing(world.problem.random_mask, outcomes)
+        try:
+            gaps = (values.minus(world.value_in(scope, condition), value) for condition, value in seen)
+            if all(values.largest(gap) < 1e-40 for gap in gaps):
+                total, mass = values.plus(total, world.value_in(scope, body) * weight), mass + weight
+        except UndrawnError as new:
+            branches += [(weight * w, {**outcomes, new.source: k}) for k, w in enumerate(new.weights)]
     return total / mass
 
 
 def expectation_under(term: Term, world: World) -> Value:
-    body, variable, density = term.args
+    body, symbol, density = term.args
     world.weak = True
-    total, mass = ZERO, ZERO
-    points = support(variable, world)
-    with world.varied(variable) as assign:
-        for point in points:
-            assign(point)
-            weight = world.value(density)
-            total, mass = values.plus(total, values.product([world.value(body), weight])), mass + weight
+    points, variable, total = support(symbol, world), world.variable(symbol), ZERO
+    for point in points:
+        weight = world.value_at(density, variable, point)
+        total = values.plus(total, values.product([world.value_at(body, variable, point), weight]))
     return total
 
 
@@ -127,18 +129,18 @@ def _values_of(label: str, world: World) -> list[Ball]:
     elif binder and binder.args[3] is not BLANK:
         first, last = (values.whole(world.value(end)) for end in binder.args[2:])
         if first is not None and last is not None and last - first < LARGEST_SUPPORT:
-            return [arb(at) for at in range(first, last + 1)]
+            return [exact(at) for at in range(first, last + 1)]
     elif binder and binder.args[2].op == "set" and "each" not in binder.args[2].ops:
         return [world.value(member) for member in binder.args[2].args]
     elif binder and "indexed values" in world.frame.options:
-        return [arb(at) for at in world.span(world.shapes.axis(("index", binder.args[1].name)))]
+        return [exact(at) for at in world.span(world.shapes.axis(("index", binder.args[1].name)))]
     if domain and domain.members:
-        return [arb(member) for member in domain.members]
+        return [exact(member) for member in domain.members]
     if literals:
-        return [arb(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
+        return [exact(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
     wider = WIDER_POINTS.get(world.style, POINTS)
     fits = domain is None or all(domain.low < point < domain.high for point in wider)
-    return [arb(point) for point in (wider if fits else POINTS)]
+    return [exact(point) for point in (wider if fits else POINTS)]
 
 
 def support(variable: Term, world: World) -> list[Value]:
@@ -146,21 +148,20 @@ def support(variable: Term, world: World) -> list[Value]:
     if variable.op != "sym":
         raise BeyondError("only a symbol can be summed over")
     cells, rows, columns = world.cells(variable)
-    labels = [e.name for e in world.problem.find("event") if e.args[0] is variable]
+    labels = [event.name for event in world.problem.find("event") if event.args[0] is variable]
     each = _values_of(labels[0] if labels else letter(variable.name).lower(), world)
     if not labels or _is_whole(labels[0], world):
-        count = range(len(each) if len(cells) == 1 else 3)
-        draw = [
-            [each[k] if len(cells) == 1 else _coordinate(k, at) for at in range(len(cells))] for k in count
-        ]
-        return [values.array(rows, columns, point) for point in draw]
+        return each if len(cells) == 1 else _arrays(rows, columns)
     if len(each) ** len(cells) > LARGEST_SUPPORT:
         raise UndefinedError("the sum has too many terms in this world")
     return [values.array(rows, columns, point) for point in grid(each, repeat=len(cells))]
 
 
-def _coordinate(point: int, at: int) -> Ball:
-    return arb(POINTS[(point + at) % 3]) + arb(at // 3) / 64
+@lru_cache(maxsize=64)
+def _arrays(rows: int, columns: int) -> list[Value]:
+    """The values of a variable that is a whole array."""
+    entries = ([arb(POINTS[(k + at) % 3] + at // 3 / 64) for at in range(rows * columns)] for k in range(3))
+    return [values.array(rows, columns, each) for each in entries]
 
 
 def _is_whole(label: str, world: World) -> bool:
@@ -172,33 +173,40 @@ def _is_whole(label: str, world: World) -> bool:
     return len([arity for name, arity in arities if name == label]) < 2
 
 
-def _outcomes(events: tuple[Term, ...], world: World) -> Iterator[tuple[str, Index, Value]]:
-    for event in events:
-        if event.op == "each":
-            first, last = (values.whole(world.value(end)) for end in event.args[2:])
-            if first is None or last is None or last - first > LARGEST_SUPPORT:
-                raise UndefinedError("a limit of a list is not a small whole number")
-            with world.varied(event.args[1]) as assign:
-                found: list[tuple[str, Index, Value]] = []
-                for at in range(first, last + 1):
-                    assign(arb(at))
-                    found += _outcomes(event.args[:1], world)
+def _outcomes(events: Term, world: World) -> list[Outcome]:
+    """What an event, or a list of them, says."""
+    memo = world.scope[events.mask & world.scope.varied]
+    if (found := memo.get((Outcome, events))) is None:
+        found = memo[Outcome, events] = list(_spelt_out(events, world))
+    return list(found)
+
+
+def _spelt_out(event: Term, world: World) -> Iterator[Outcome]:
+    if event.op == "list":
+        for part in event.args:
+            yield from _outcomes(part, world)
+    elif event.op == "each":
+        first, last = (values.whole(world.value(end)) for end in event.args[2:])
+        if first is None or last is None or last - first > LARGEST_SUPPORT:
+            raise UndefinedError("a limit of a list is not a small whole number")
+        variable = world.variable(event.args[1])
+        for at in range(first, last + 1):
+            with world.within(world.scope.where(variable, exact(at))):
+                found = _outcomes(event.args[0], world)
             yield from found
-            continue
-        index = tuple(world.index(part) for part in event.args[1:])
-        if "indexed values" in world.frame.options and event.args[0].op == "sym" and len(index) == 1:
-            yield event.name, (), world.value(event.args[1])
-            continue
-        value = world.value(event.args[0])
+    elif "indexed values" in world.frame.options and event.args[0].op == "sym" and len(event.args) == 2:
+        yield Outcome(event.name, (), world.value(event.args[1]))
+    else:
+        index, value = tuple(map(world.index, event.args[1:])), world.value(event.args[0])
         if index or not values.is_array(value) or _is_whole(event.name, world):
-            yield event.name, index, value
+            yield Outcome(event.name, index, value)
         else:
-            rows = value.tolist()
-            yield from ((event.name, (at,), values.array(len(row), 1, row)) for at, row in enumerate(rows, 1))
+            for at, row in enumerate(value.tolist(), 1):
+                yield Outcome(event.name, (at,), values.array(len(row), 1, row))
 
 
 def probability(term: Term, world: World) -> Value:
-    targets, given = ([Outcome(*found) for found in _outcomes(part.args, world)] for part in term.args)
+    targets, given = _outcomes(term.args[0], world), _outcomes(term.args[1], world)
     if "indicator" in world.problem.ops and any(o.label in world.problem.random_kin for o in targets):
         world.weak = True  # P(X = k) and P(X < k) come from separate models
     if "markov" in world.frame.options:  # of its own chain, a state depends on its neighbours alone
@@ -210,7 +218,8 @@ def probability(term: Term, world: World) -> Value:
             total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
             given = [*given, target]
         return total
-    return _joint(term.name, targets + given, world) / _joint(term.name, given, world)
+    joint = _joint(term.name, targets + given, world)
+    return joint / _joint(term.name, given, world) if given else joint
 
 
 def _time(outcome: Outcome) -> list[int]:
@@ -224,7 +233,8 @@ def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
         if known is outcome or not outcome.label:
             continue
         if not values.largest(values.minus(known.value, outcome.value)) < 1e-40:
-            distinct[outcome.label + "'", outcome.index] = replace(outcome, label=outcome.label + "'")
+            twin = Outcome(outcome.label + "'", outcome.index, outcome.value)
+            distinct[twin.label, twin.index] = twin
     outcomes = list(distinct.values())
     options = world.frame.options
     if "independent" in options and "conditionally independent" not in options:
@@ -259,9 +269,12 @@ def _given_conditions(name: str, outcomes: list[Outcome], world: World) -> Ball:
 
 def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
     world.spend(2 * len(outcomes))
-    weights = world.remember(name, lambda: world.weights(name, COMPONENTS))
+    weights = world.tables.get(name) or world.tables.setdefault(name, world.weights(name, COMPONENTS))
     for outcome in outcomes:
-        weights = list(map(arb.__mul__, weights, _shares(name, outcome, world, context)))
+        known = {} if context else outcome.shares
+        if name not in known:
+            known[name] = _shares(name, outcome, world, context)
+        weights = map(mul, weights, known[name])
     return sum(weights, ZERO)
 
 
@@ -272,7 +285,7 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> t
     def support() -> tuple[Place, ...]:
         if len(point) == 1:
             return tuple(_place([x]) for x in _values_of(label, world))
-        return tuple(_place([_coordinate(k, at) for at in range(len(point))]) for k in range(3))
+        return tuple(_place(array.entries()) for array in _arrays(len(point), 1))
 
     index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
     law = (world.problem.seed, world.number, name, label, index)
@@ -282,7 +295,7 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> t
     return shares
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 11)
 def _normalised(
     law: Index, context: Place, support: tuple[Place, ...], point: Place, bits: int
 ) -> tuple[Ball, ...]:
@@ -292,7 +305,7 @@ def _normalised(
     return tuple(map(arb.__truediv__, _heights(law, context, point, bits), totals))
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 11)
 def _heights(law: Index, context: Place, point: Place, bits: int) -> tuple[Ball, ...]:
     inputs = [*(3 * arb(x) for x in point), *map(arb, context)]
     return tuple(smooth(inputs, (*law, component)).exp() for component in range(COMPONENTS))
@@ -303,4 +316,4 @@ def _place(balls: list[Ball]) -> Place:
         return ()
     if not all(map(arb.is_finite, balls)):
         raise UndefinedError("a probability is asked of no number")
-    return tuple([x.mid().man_exp() for x in balls])
+    return tuple([(*map(int, x.mid().man_exp()),) for x in balls])

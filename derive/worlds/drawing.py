@@ -1,29 +1,61 @@
 """Numbers and functions that look random, and depend on nothing but their key."""
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 
 from flint import arb
 
-from derive.worlds.values import Ball
+from derive.terms.domains import Domain
+from derive.worlds.values import Ball, exact
 
 GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
+# Small positive values are inside most natural domains, so they come first.
+STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
+FAR = range(1024, 1031)  # the worlds that go through the patterns of signs, with some values large
+LONG, LONG_SIZE = range(1032, 1036), 16  # the worlds in which every size is large
+SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
 
 
-@lru_cache(maxsize=1 << 16)
+def style_of(world: int) -> str:
+    return "far" if world in FAR else STYLES[world % len(STYLES)]
+
+
+@lru_cache(maxsize=1 << 12)
 def uniform(*key: Hashable) -> float:
     return int.from_bytes(blake2b(repr(key).encode(), digest_size=6).digest()) / (1 << 48)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 12)
 def between(low: float, high: float, grain: int, key: tuple[Hashable, ...]) -> Ball:
     value = low + (high - low) * uniform(*key)
     coarse = round(value * grain) / grain
     return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 12)
+def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hashable, ...]) -> Ball:
+    """A number in the style of a world. The worlds that are far choose its sign themselves."""
+    low, high, style = domain.low, domain.high, style_of(world)
+    if domain.members:
+        # Successive worlds step through the members, so that both values of a label are met.
+        start = int(uniform(seed, world // 2, *key) * len(domain.members))
+        return exact(domain.members[(start + world) % len(domain.members)])
+    if math.isfinite(low) and math.isfinite(high):
+        return between(low + 0.04 * (high - low), high - 0.04 * (high - low), grain, (seed, world, *key))
+    is_small = style == "unit" or (style == "mixed" and uniform(seed, world, "small", key[0]) < 0.5)
+    least, most = (0.15, 0.9) if is_small else (1.1 if style == "mixed" else 0.3, 3)
+    size = between(least, most, grain, (seed, world, *key))
+    if style == "far" and uniform(seed, world, "large", *key) < 0.5:
+        size *= 32
+    if math.isfinite(low) or math.isfinite(high):
+        return low + size if math.isfinite(low) else high - size
+    negatives = 0.5 if world != 2 else 1 if key[1] == () else 0.6  # the first signed world leans that way
+    return -size if style == "signed" and uniform(seed, world, "sign", *key) < negatives else size
+
+
+@lru_cache(maxsize=1 << 11)
 def _waves(count: int, key: tuple[Hashable, ...]) -> tuple[Ball, Ball, list[list[Ball]]]:
     """The level and phase of a smooth function, and its slope and pace along each argument."""
     ranges = [((-1, 1), (0, 6)), *[((-0.6, 0.6), (0.4, 1.3))] * count]

@@ -1,22 +1,31 @@
 """The one evaluator: what each kind of term is worth in a world."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 
-from flint import arb, arb_mat, ctx
+from flint import arb, ctx
 
 from derive import limits
-from derive.terms.axes import UNIT
-from derive.terms.tree import BLANK, Term
+from derive.terms.tree import BLANK, EULER, TWO, Term
 from derive.worlds import calculus, chance, integrals, values
-from derive.worlds.functions import FUNCTIONS, determinant, inner
+from derive.worlds.functions import FUNCTIONS, UNARY, determinant, inner
 from derive.worlds.problem import Problem
-from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value, is_array
+from derive.worlds.values import (
+    ONE,
+    ZERO,
+    Ball,
+    BeyondError,
+    ClashError,
+    UndefinedError,
+    Value,
+    exact,
+    is_array,
+)
 from derive.worlds.world import World
 
 CONSTANTS = {"pi": arb.pi, "e": arb.const_e, "infinity": arb.pos_inf, "const": lambda: ZERO}
 BATCH = 16  # terms that are paid for at once, since paying costs as much as a small term
-LARGEST = arb(2) ** limits.MAGNITUDE_BITS
+LARGEST, LARGEST_EXPONENT = arb(2) ** limits.MAGNITUDE_BITS, arb(limits.MAGNITUDE_BITS)
 
 
 def world_of(problem: Problem, number: int) -> World:
@@ -24,12 +33,8 @@ def world_of(problem: Problem, number: int) -> World:
 
 
 def evaluate(term: Term, world: World) -> Value:
-    """A value is remembered for as long as nothing that it depends on is varied."""
-    memo, kin = world.memo, term.kin
-    for scope in world.scopes:
-        if not kin.isdisjoint(scope.families) and not (scope.by_chance and _is_averaged(term)):
-            memo = scope.memo
-            break
+    scope = world.scope
+    memo = scope[term.mask & scope.varied]
     value = memo.get(term)
     if value is None:
         world.unpaid += 1
@@ -40,11 +45,7 @@ def evaluate(term: Term, world: World) -> Value:
     return value
 
 
-def _is_averaged(term: Term) -> bool:
-    return term.op == "expect" and len(term.args) == 1
-
-
-def arguments(terms: tuple[Term, ...], world: World) -> list[Value]:
+def arguments(terms: Sequence[Term], world: World) -> list[Value]:
     """The values of a list, with each ellipsis written out."""
     found: list[Value] = []
     for term in terms:
@@ -54,18 +55,23 @@ def arguments(terms: tuple[Term, ...], world: World) -> list[Value]:
 
 @lru_cache(maxsize=4096)
 def _number(digits: str, _bits: int) -> Ball:
-    return arb(digits)
+    return exact(int(digits)) if len(digits) < 3 and digits.isdigit() else arb(digits)
 
 
 def _add(term: Term, world: World) -> Value:
-    parts = [evaluate(part, world) for part in term.args]
-    return reduce(values.plus, parts) if arb_mat in map(type, parts) else sum(parts[1:], parts[0])
+    total = evaluate(term.args[0], world)
+    for part in term.args[1:]:
+        value = evaluate(part, world)
+        total = total + value if type(total) is type(value) is arb else values.plus(total, value)
+    return total
 
 
 def _mul(term: Term, world: World) -> Value:
-    factors = [evaluate(part, world) for part in term.args]
+    factors = []
+    for part in term.args:
+        factors.append(evaluate(part, world))
     total = values.product(factors)
-    if "fn" in term.ops and not is_array(total) and not total.is_finite():
+    if "fn" in term.ops and type(total) is arb and not total.is_finite():
         finite = [factor for factor in factors if is_array(factor) or factor.is_finite() or factor.is_nan()]
         if any(not is_array(factor) and factor.is_zero() for factor in finite) and len(finite) < len(factors):
             return values.product(finite)  # 0 log 0 = 0
@@ -74,19 +80,22 @@ def _mul(term: Term, world: World) -> Value:
 
 def _div(term: Term, world: World) -> Value:
     top, bottom = evaluate(term.args[0], world), evaluate(term.args[1], world)
-    return values.pointwise(arb.__truediv__, top, bottom) if is_array(bottom) else top / bottom
+    return top / bottom if type(bottom) is arb else values.pointwise(arb.__truediv__, top, bottom)
 
 
 def _pow(term: Term, world: World) -> Value:
     base, exponent = term.args
-    if base.op == "const" and base.name == "e":
+    if base is EULER:
         return values.pointwise(arb.exp, evaluate(exponent, world))
-    lower, upper = evaluate(base, world), evaluate(exponent, world)
+    lower = evaluate(base, world)
+    if exponent is TWO and type(lower) is arb:
+        return lower * lower
+    upper = evaluate(exponent, world)
     value = values.power(lower, upper)
     if is_array(value):
         return value
     # Far past the limit, flint gives up and returns no finite ball.
-    overflows = lower.is_finite() and upper.is_finite() and lower >= 2 and upper > limits.MAGNITUDE_BITS
+    overflows = upper > LARGEST_EXPONENT and upper.is_finite() and lower.is_finite() and lower >= 2
     if overflows or (value.is_finite() and abs(value) > LARGEST):
         raise BeyondError(f"a number is past the limit of 2^{limits.MAGNITUDE_BITS:,}")
     return value
@@ -133,6 +142,9 @@ def _norm(term: Term, world: World) -> Value:
 
 
 def _function(term: Term, world: World) -> Value:
+    if term.name in UNARY and len(term.args) == 1 and term.args[0].op != "each":
+        value = evaluate(term.args[0], world)
+        return UNARY[term.name](value) if type(value) is arb else FUNCTIONS[term.name](value)
     if term.name in ("identity", "ones"):
         shape = world.shapes.of(term)
         size = len(world.span(shape[0])) if shape else 1
@@ -151,12 +163,14 @@ def _call(term: Term, world: World) -> Value:
     head, *given = term.args
     if term.name:
         raise BeyondError("a prime on a function of several arguments is not understood")
-    found = arguments(tuple(part for part in given if part.op != "set"), world)
-    member = tuple(world.index(index) for index in head.args)
+    found = arguments([part for part in given if part.op != "set"], world)
+    member = tuple(map(world.index, head.args))
     if found and world.shapes.is_elementwise(term):
         return values.pointwise(lambda x: world.unknown(head.name, [x], member, 0), found[0])
     point = [cell for value in found for cell in values.entries(value)]
-    rows, columns = (len(world.span(axis)) for axis in world.shapes.result(term) or (UNIT, UNIT))
+    if (shape := world.shapes.result(term)) is None:
+        return world.unknown(head.name, point, member, 0)
+    rows, columns = (len(world.span(axis)) for axis in shape)
     return values.array(
         rows, columns, [world.unknown(head.name, point, member, at) for at in range(rows * columns)]
     )
@@ -202,10 +216,10 @@ def holds(condition: Term, world: World) -> bool:
     if condition.name in (r"\in", r"\notin"):
         return _is_member(left, right, world) == (condition.name == r"\in")
     gaps = values.entries(values.minus(evaluate(left, world), evaluate(right, world)))
-    if condition.name not in COMPARISONS or any(gap.is_nan() for gap in gaps):
+    if condition.name not in COMPARISONS or any(map(arb.is_nan, gaps)):
         raise UndefinedError("a condition has no truth value")
-    signs = [1 if gap > 0 else -1 if gap < 0 else 0 for gap in gaps]
-    return (any if condition.name == r"\ne" else all)(sign in COMPARISONS[condition.name] for sign in signs)
+    met = [(gap > ZERO) - (gap < ZERO) in COMPARISONS[condition.name] for gap in gaps]
+    return any(met) if condition.name == r"\ne" else all(met)
 
 
 COMPARISONS = {"=": (0,), r"\ne": (-1, 1), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1)}
@@ -235,33 +249,36 @@ def points(term: Term, world: World) -> list[Value]:
             raise UndefinedError("a limit of a sum is not a whole number")
         if last - first >= limits.SUM_TERMS:
             raise BeyondError(f"a sum is longer than the limit of {limits.SUM_TERMS:,} terms")
-        return [arb(at) for at in range(first, last + 1)]
+        return list(map(exact, range(first, last + 1)))
     if low.op == "set":
         return arguments(low.args, world)
     if variable.name in world.shapes.indices and not variable.args:
         span = world.span(world.shapes.axis(("index", variable.name)))
         if low is BLANK:
-            return [arb(at) for at in span]
+            return list(map(exact, span))
         world.weak = True
-        return [arb(at) for at in span if at == span[0] or world.uniform("member", at, repr(low)) < 0.6]
+        return [exact(at) for at in span if at == span[0] or world.uniform("member", at, repr(low)) < 0.6]
     return chance.support(variable, world)
 
 
-def _terms(term: Term, world: World) -> Iterator[Value]:
+def _terms(term: Term, world: World) -> list[Value]:
     over = points(term, world)
     world.spend(len(over))
-    with world.varied(term.args[1]) as assign:
-        found = []
+    body, variable, outer = term.args[0], world.variable(term.args[1]), world.scope
+    found = []
+    try:
         for point in over:
-            assign(point)
-            found.append(evaluate(term.args[0], world))
-    return iter(found)
+            world.scope = outer.where(variable, point)
+            found.append(evaluate(body, world))
+    finally:
+        world.scope = outer
+    return found
 
 
 def _sum(term: Term, world: World) -> Value:
     if "infinity" in term.args[3].ops:
         return calculus.series(term, world)
-    return reduce(values.plus, _terms(term, world), ZERO)
+    return values.total(_terms(term, world))
 
 
 def _extreme(term: Term, world: World) -> Value:
@@ -271,18 +288,16 @@ def _extreme(term: Term, world: World) -> Value:
 
 
 def _at(term: Term, world: World) -> Value:
-    body, variable, point = term.args
-    place = evaluate(point, world)
-    with world.varied(variable) as assign:
+    body, symbol, point = term.args
+    place, variable = evaluate(point, world), world.variable(symbol)
 
-        def at(value: Value) -> Value:
-            assign(value)
-            found = evaluate(body, world)
-            if term.name and is_array(place) and is_array(found):
-                raise ClashError("a function of a number is applied to an array")
-            return found
+    def at(value: Value) -> Value:
+        found = world.value_at(body, variable, value)
+        if term.name and is_array(place) and is_array(found):
+            raise ClashError("a function of a number is applied to an array")
+        return found
 
-        return values.pointwise(at, place) if term.name == "pointwise" else at(place)
+    return values.pointwise(at, place) if term.name == "pointwise" else at(place)
 
 
 def _beyond(term: Term, _: World) -> Value:
@@ -309,7 +324,7 @@ MEANINGS: dict[str, Callable[[Term, World], Value]] = {
     "entry": _entry,
     "cases": _cases,
     "sum": _sum,
-    "prod": lambda term, world: values.product(list(_terms(term, world))),
+    "prod": lambda term, world: values.product(_terms(term, world)),
     "table": lambda term, world: values.joined(list(map(values.transposed, _terms(term, world))), True),
     "at": _at,
     "nudged": lambda term, world: values.plus(evaluate(term.args[0], world), world.shift(term.args[1])),

@@ -77,12 +77,11 @@ def _rank(_: Value) -> Value:
     raise BeyondError("the rank of a matrix is not computed")
 
 
-POINTWISE: dict[str, Callable[..., Ball]] = {
+UNARY: dict[str, Callable[[Ball], Ball]] = {
     **{name: getattr(arb, name) for name in "exp sin cos tan sinh cosh tanh cot sec erf erfc erfinv".split()},
     **{name: getattr(arb, name) for name in "digamma floor ceil".split()},
     "ln": _log,
     "log": _log,
-    "logbase": lambda base, x: _log(x) / base.log(),
     "sqrt": _sqrt,
     "arcsin": arb.asin,
     "arccos": arb.acos,
@@ -92,8 +91,12 @@ POINTWISE: dict[str, Callable[..., Ball]] = {
     "sign": _sign,
     "Gamma": arb.gamma,
     "factorial": lambda n: (n + 1).gamma(),
-    "binom": _binomial,
     "percent": lambda x: x / 100,
+}
+POINTWISE: dict[str, Callable[..., Ball]] = {
+    **UNARY,
+    "logbase": lambda base, x: _log(x) / base.log(),
+    "binom": _binomial,
     "hadamard": arb.__mul__,
 }
 FUNCTIONS: dict[str, Callable[..., Value]] = {

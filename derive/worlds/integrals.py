@@ -38,29 +38,28 @@ def integral(term: Term, world: World) -> Value:
     is_boxed = bool(domain and domain.kind == "unit" and is_in_parts and variable.name in body.free)
     if is_boxed:
         world.value(body)
-        cells = [cell for cell in world.drawn if cell[0] == cells[0][0] and cell[1]]
-    with world.varied(variable, cells) as assign:
+        cells = tuple(cell for cell in world.drawn if cell[0] == cells[0][0] and cell[1])
+    varied = world.variable(variable, cells)
 
-        def f(x: Value) -> Value:
-            assign(x)
-            world.spend(1)
-            return world.value(body)
+    def f(x: Value) -> Value:
+        world.spend(1)
+        return world.value_at(body, varied, x)
 
-        if is_boxed:
-            return _separable(f, len(cells))
-        if ends and any(map(values.is_array, ends)):
-            raise BeyondError("a limit of an integral is not a number")
-        if len(cells) > 1:
-            if columns > 1 or (ends and any(end.is_finite() for end in ends)):
-                raise BeyondError("an integral over a matrix or a box is not computed")
-            on_simplex = domain and domain.low == 0
-            return (_dirichlet if on_simplex else _gaussian)(f, rows)
-        if ends is None:  # wherever the integrand makes sense
-            world.weak |= low is not BLANK and "R" not in low.name
-            ends = (arb(domain.low), arb(domain.high)) if domain else (-INFINITY, INFINITY)
-        if "kernels only" in world.frame.options:
-            return _by_kernel(f, *ends)
-        return _between(f, *ends)
+    if is_boxed:
+        return _separable(f, len(cells))
+    if ends and any(map(values.is_array, ends)):
+        raise BeyondError("a limit of an integral is not a number")
+    if len(cells) > 1:
+        if columns > 1 or (ends and any(end.is_finite() for end in ends)):
+            raise BeyondError("an integral over a matrix or a box is not computed")
+        on_simplex = domain and domain.low == 0
+        return (_dirichlet if on_simplex else _gaussian)(f, rows)
+    if ends is None:  # wherever the integrand makes sense
+        world.weak |= low is not BLANK and "R" not in low.name
+        ends = (arb(domain.low), arb(domain.high)) if domain else (-INFINITY, INFINITY)
+    if "kernels only" in world.frame.options:
+        return _by_kernel(f, *ends)
+    return _between(f, *ends)
 
 
 def _over_finite_measure(term: Term, world: World) -> Value:
@@ -80,11 +79,9 @@ def _over_finite_measure(term: Term, world: World) -> Value:
         width = b - start if b is not None else arb(2)
         marks = [end if end.is_finite() else arb(100 if end > 0 else -100) for end in ends]
         nodes = [(world.smooth(marks, "mass", at) + 70, start + width * s) for at, s in enumerate(shares)]
-    total = ZERO
-    with world.varied(variable) as assign:
-        for weight, point in nodes:
-            assign(point)
-            total = values.plus(total, world.value(body) * weight)
+    varied, total = world.variable(variable), ZERO
+    for weight, point in nodes:
+        total = values.plus(total, world.value_at(body, varied, point) * weight)
     return total
 
 

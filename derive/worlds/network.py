@@ -3,7 +3,7 @@
 from itertools import product
 
 from derive.worlds.problem import Problem
-from derive.worlds.world import Index
+from derive.worlds.scopes import Index
 
 
 class Network:

@@ -41,22 +41,22 @@ LABEL_PAIRS = ({0, 1}, {-1, 1})
 UNSIZED = frozenset({"identity", "ones"})
 
 
-def plain(term: Term) -> Term:
-    """The term in the few forms that the evaluator knows."""
+def plain(*terms: Term) -> list[Term]:
+    """The terms in the few forms that the evaluator knows."""
     serial = count()
-
-    def numbered(part: Term) -> Term:
-        """Each identity matrix or vector of ones that is written without a size has one of its own."""
-        if part.ops.isdisjoint(UNSIZED):
-            return part
-        if part.op == "fn" and part.name in UNSIZED and part.args == (BLANK,):
-            return part.with_args((BLANK, num(next(serial))))
-        return part.map(numbered)
-
-    return numbered(_simplified(term))
+    return [_numbered(_simplified(term), serial) for term in terms]
 
 
-@lru_cache(maxsize=1 << 14)
+def _numbered(part: Term, serial: Iterator[int]) -> Term:
+    """Each identity matrix or vector of ones that is written without a size has one of its own."""
+    if part.ops.isdisjoint(UNSIZED):
+        return part
+    if part.op == "fn" and part.name in UNSIZED and part.args == (BLANK,):
+        return part.with_args((BLANK, num(next(serial))))
+    return part.map(lambda inner: _numbered(inner, serial))
+
+
+@lru_cache(maxsize=1 << 12)
 def _simplified(part: Term, given: tuple[Term, ...] = ()) -> Term:
     if part.ops.isdisjoint(TO_SIMPLIFY):
         return part
@@ -117,27 +117,24 @@ class Problem:
         self, terms: Iterable[Term], frame: Frame, seed: int = 0, purse: Purse | None = None
     ) -> None:
         self.frame, self.seed, self.purse = frame, seed, purse or Purse()
-        self.terms = plain(Term("list", tuple(terms))).args
-        self.ops = frozenset().union(*(term.ops for term in self.terms))
+        self.whole = Term("list", tuple(plain(*terms)))
+        self.terms, self.free = self.whole.args, self.whole.free
+        self.ops = frozenset().union(*[term.ops for term in self.terms])
         runs = (part.args[2:] for part in self.find("sum", "prod") if part.args[2].free and part.args[3].free)
         forwards = (tree.rel(r"\le", low, tree.add(high, ONE)) for low, high in runs)  # no sum runs backwards
         self.conditions = [c for c in dict.fromkeys((*frame.conditions, *forwards)) if c.free <= self.free]
         self.shapes = Shapes([*self.terms, *self.conditions], frame)
         self.domains: dict[str, Domain | None] = {}
         self.memo: dict[Hashable, Any] = {}
-        self.purse.left -= 30 + sum(term.size for term in self.terms)
+        self.purse.left -= 30 + self.whole.size
 
     def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         if key not in self.memo:
             self.memo[key] = compute()
         return self.memo[key]
 
-    def find(self, *ops: str) -> Iterator[Term]:
-        return (part for term in self.terms for part in term.find(*ops))
-
-    @cached_property
-    def free(self) -> frozenset[str]:
-        return frozenset().union(*(term.free for term in self.terms))
+    def find(self, *ops: str) -> tuple[Term, ...]:
+        return self.whole.find(*ops)
 
     @cached_property
     def free_indices(self) -> list[str]:
@@ -309,6 +306,10 @@ class Problem:
     @cached_property
     def random_kin(self) -> frozenset[str]:
         return frozenset(map(tree.family, self.random))
+
+    @cached_property
+    def random_mask(self) -> int:
+        return sum(set(map(tree.bit_of, self.random_kin)))
 
 
 def _outside_expectations(term: Term) -> Iterator[Term]:

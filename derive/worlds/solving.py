@@ -1,22 +1,24 @@
 """Move a world until an equation holds in it."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import islice, pairwise
 
 from flint import arb, arb_mat
 
 from derive.terms.tree import Term
 from derive.worlds import values
+from derive.worlds.scopes import Cell
 from derive.worlds.values import Ball, BeyondError, ClashError, UndefinedError
-from derive.worlds.world import Cell, World
+from derive.worlds.world import World
 
 STEP = arb(2) ** -60
 ROUNDS = 9
-GRID = (0.5, 0.2, 0.8, 0.05, 0.95, 1.5, 3, 8, 30, 0.005, 200, -0.5, -1.5, -3, -8, -30)
+GRID = [-30, -8, -3, -1.5, -0.5, 0.005, 0.05, 0.2, 0.5, 0.8, 0.95, 1.5, 3, 8, 30, 200]
+Point = tuple[Ball, Ball]
 
 
 def solve(gap: Term, unknown: Term, world: World) -> bool:
     """Choose the entries of `unknown` so that `gap` is zero. All zeros is no solution: it proves anything."""
-    world.forget()
     _residual(gap, world)
     cells = [
         cell
@@ -28,11 +30,9 @@ def solve(gap: Term, unknown: Term, world: World) -> bool:
     start = [world.drawn[cell] for cell in cells]
     solved = _newton(gap, cells, start, world, 1 if len(cells) == 1 else ROUNDS)
     if not solved and len(cells) == 1:
-        solved = any(
-            _newton(gap, cells, [x], world, ROUNDS) for x in _brackets(gap, cells[0], unknown, world)
-        )
+        solved = _bracketed(gap, cells[0], unknown, world)
     world.inexact = True
-    return solved and max(abs(world.bound[cell].mid()) for cell in cells) > 1e-9
+    return solved and max(abs(world.scope.bound[cell].mid()) for cell in cells) > 1e-9
 
 
 def _cells(symbol: Term, world: World) -> list[Cell]:
@@ -89,23 +89,42 @@ def _newton(gap: Term, cells: list[Cell], point: list[Ball], world: World, round
     return False
 
 
-def _brackets(gap: Term, cell: Cell, unknown: Term, world: World) -> list[Ball]:
-    """A point near each change of sign. Some worlds take the lowest root, and the others a positive one."""
+def _bracketed(gap: Term, cell: Cell, unknown: Term, world: World) -> bool:
+    """Close in on a change of sign. Some worlds take the lowest root, and the others a positive one."""
 
-    def height(x: float) -> float | None:
-        found = _at(gap, [cell], [arb(x)], world)
-        return float(found[0]) if found else None
+    def height(x: Ball) -> Ball | None:
+        found = _at(gap, [cell], [x], world)
+        return found[0] if found else None
 
     domain = world.problem.domain(unknown.name)
-    grid = sorted(x for x in GRID if x > 0 or not (domain and domain.low >= 0))
-    heights = [(x, y) for x in grid if (y := height(x)) is not None]
-    changes = [(a, b, ya) for (a, ya), (b, yb) in pairwise(heights) if ya * yb <= 0]
-    if world.style != "positive":
-        changes.sort(key=lambda change: (change[0] < 0, abs(change[0]) * (-1 if world.number else 1)))
-    found = []
-    for a, b, sign in changes[:2]:
-        for _ in range(5):
-            middle = (a + b) / 2
-            a, b = (middle, b) if (height(middle) or 0) * sign > 0 else (a, middle)
-        found.append(arb((a + b) / 2))
-    return found
+    positive = [x for x in GRID if x > 0]
+    grid = positive if domain and domain.low >= 0 else GRID
+    negative = [x for x in grid if x < 0]
+    upwards, downwards = [*negative[-1:], *positive], [*positive[::-1], *negative[-1:]]
+    sweeps = [grid] if world.style == "positive" else [downwards if world.number else upwards, negative[::-1]]
+    for sweep in sweeps:
+        heights = ((arb(x), y) for x in sweep if (y := height(arb(x))) is not None)
+        changes = (ends for ends in pairwise(heights) if ends[0][1] * ends[1][1] <= 0)
+        if any(_closed_in(height, *ends) for ends in islice(changes, 2)):
+            residual = _residual(gap, world)
+            return residual is not None and max(map(abs, residual)) < 1e-24
+    return False
+
+
+def _closed_in(height: Callable[[Ball], Ball | None], old: Point, new: Point) -> bool:
+    """The Anderson-Björck rule of false position. It leaves the world at the root."""
+    (a, ya), (b, yb) = old, new
+    largest = max(abs(ya), abs(yb))
+    for turn in range(2 * ROUNDS):
+        x = ((a + b) / 2 if turn < 2 or ya == yb else (a * yb - b * ya) / (yb - ya)).mid()
+        y = height(x)
+        if y is None or abs(y) > 100 * largest:  # a pole
+            return False
+        if abs(y) <= 1e-26 * min(largest + 1e-4, 1):
+            return True
+        if y * yb < 0:
+            a, ya = b, yb
+        elif turn >= 2:
+            ya *= 1 - y / yb if y / yb < 1 else 0.5
+        b, yb = x, y
+    return False

@@ -9,10 +9,11 @@ from flint import arb
 
 from derive.terms.domains import SQUARE, Domain
 from derive.worlds import values
+from derive.worlds.scopes import Index
 from derive.worlds.values import ZERO, Ball, UndefinedError
 
 if TYPE_CHECKING:
-    from derive.worlds.world import Index, World
+    from derive.worlds.world import World
 
 
 def _line(world: World, key: str, index: Index) -> list[Index]:

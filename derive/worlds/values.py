@@ -1,8 +1,8 @@
 """Arithmetic on values. A value is a ball, which knows its own error, or a matrix of balls."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, ctx
@@ -10,7 +10,10 @@ from flint import arb, arb_mat, ctx
 Ball: TypeAlias = Any
 Value: TypeAlias = Any  # a Ball, or a matrix that is larger than 1 x 1
 BITS = 320  # enough for a fourth derivative by differences to keep twenty digits
-ZERO, ONE = arb(0), arb(1)
+WHOLE = {number: arb(number) for number in range(-1, 33)}  # the usual indices, which are known by their `id`
+WHOLE_IDS = {id(ball): number for number, ball in WHOLE.items()}
+ZERO, ONE = WHOLE[0], WHOLE[1]
+HUGE = arb(1e30)
 
 
 class UndefinedError(Exception):
@@ -39,16 +42,22 @@ def precision(bits: int = BITS) -> Iterator[None]:
         ctx.prec = before
 
 
+@lru_cache(maxsize=1 << 10)
+def exact(number: float) -> Ball:
+    """One ball for each number, so that what was worked out at that number is found again."""
+    return WHOLE[int(number)] if number in WHOLE else arb(number)
+
+
 def is_array(value: Value) -> bool:
     return type(value) is arb_mat
 
 
 def shape(value: Value) -> tuple[int, int]:
-    return (value.nrows(), value.ncols()) if is_array(value) else (1, 1)
+    return (value.nrows(), value.ncols()) if type(value) is arb_mat else (1, 1)
 
 
 def entries(value: Value) -> list[Ball]:
-    return value.entries() if is_array(value) else [value]
+    return value.entries() if type(value) is arb_mat else [value]
 
 
 def array(rows: int, columns: int, cells: Sequence[Ball]) -> Value:
@@ -58,7 +67,7 @@ def array(rows: int, columns: int, cells: Sequence[Ball]) -> Value:
 
 
 def transposed(value: Value) -> Value:
-    return value.transpose() if is_array(value) else value
+    return value.transpose() if type(value) is arb_mat else value
 
 
 def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
@@ -74,7 +83,7 @@ def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
 
 
 def plus(a: Value, b: Value) -> Value:
-    if type(a) is type(b) and (type(a) is arb or shape(a) == shape(b)):
+    if type(a) is type(b) and (type(a) is arb or (a.nrows() == b.nrows() and a.ncols() == b.ncols())):
         return a + b
     return pointwise(arb.__add__, a, b)
 
@@ -83,32 +92,38 @@ def minus(a: Value, b: Value) -> Value:
     return a - b if type(a) is type(b) is arb else plus(a, -b)
 
 
+def total(terms: Sequence[Value]) -> Value:
+    return reduce(plus, terms) if arb_mat in map(type, terms) else sum(terms, ZERO)
+
+
 def product(factors: Sequence[Value]) -> Value:
     """A product in which any run of factors may come to a number, as w^T x does in A w^T x."""
-    if arb_mat not in map(type, factors):
-        return math.prod(factors, start=ONE)
     scale = ONE
     stack: list[Value] = []
     for value in factors:
-        while stack and is_array(value) and not (stack[-1].ncols() > 1 and value.nrows() == 1):
-            top = stack.pop()
-            if top.ncols() == 1 and value.nrows() > 1:
-                value = pointwise(arb.__mul__, top, value)
-            elif top.ncols() == value.nrows():
-                value = top * value
-                value = value[0, 0] if shape(value) == (1, 1) else value
+        while stack and type(value) is arb_mat:
+            width, height = stack[-1].ncols(), value.nrows()
+            if width > 1 and height == 1:
+                break
+            if width == 1 and height > 1:
+                value = pointwise(arb.__mul__, stack.pop(), value)
+            elif width == height:
+                value = stack.pop() * value
+                value = value[0, 0] if value.nrows() == value.ncols() == 1 else value
             else:
                 raise ClashError("the shapes do not fit together")
-        if is_array(value):
+        if type(value) is arb_mat:
             stack.append(value)
         else:
-            scale = scale * value
+            scale = value if scale is ONE else scale * value
     while len(stack) > 1:
         stack.append(pointwise(arb.__mul__, stack.pop(), stack.pop()))
     return scale if not stack else stack[0] if scale is ONE else stack[0] * scale
 
 
 def whole(value: Value) -> int | None:
+    if (known := WHOLE_IDS.get(id(value))) is not None:
+        return known
     is_tight = type(value) is arb and (value.is_exact() or value.rad() < 1e-30)
     exact = value.unique_fmpz() if is_tight else None
     return None if exact is None else int(exact)
@@ -116,13 +131,13 @@ def whole(value: Value) -> int | None:
 
 def raise_to(base: Ball, exponent: Ball) -> Ball:
     """A power. flint's own is not a number on any ball around zero, even for a square."""
-    if base.is_finite() and base.contains(0):
+    if base.contains(ZERO) and base.is_finite():
         times = whole(exponent)
         if times == 0:
             return ONE
         if exponent > 0:
             return ZERO if base.is_zero() else arb(0, base.abs_upper() ** exponent)
-    times = whole(exponent) if exponent.is_finite() and abs(exponent) < 1e30 else None
+    times = whole(exponent) if abs(exponent) < HUGE else None
     return base**exponent if times is None else base**times
 
 
@@ -139,6 +154,7 @@ def inverse(matrix: Value) -> Value:
         raise UndefinedError("the matrix is singular") from error
 
 
+@lru_cache(maxsize=16)
 def identity(size: int) -> Value:
     return array(size, size, [arb(int(i == j)) for i in range(size) for j in range(size)])
 
@@ -146,15 +162,17 @@ def identity(size: int) -> Value:
 def root(matrix: Value) -> Value:
     """The principal square root, by the Denman-Beavers iteration on midpoints."""
     y, z = square(matrix), identity(matrix.nrows())
-    for _ in range(14):
+    for turn in range(14):
         y, z = ((y + inverse(z)) / 2).mid(), ((z + inverse(y)) / 2).mid()
-    if not all(abs(cell) < 1e-60 for cell in (y * y - matrix).entries()):
-        raise UndefinedError("the matrix has no square root")
-    return pointwise(lambda cell: arb(cell, 1e-55), y)
+        if turn > 5 and all(abs(cell) < 1e-60 for cell in (y * y - matrix).entries()):
+            return pointwise(lambda cell: arb(cell, 1e-55), y)
+    raise UndefinedError("the matrix has no square root")
 
 
 def power(base: Value, exponent: Value) -> Value:
-    if not is_array(base) or 1 in shape(base) or is_array(exponent):
+    if type(base) is type(exponent) is arb:
+        return raise_to(base, exponent)
+    if 1 in shape(base) or is_array(exponent):
         return pointwise(raise_to, base, exponent)
     halves = whole(2 * exponent)
     if halves is None or abs(halves) > 1000:
@@ -176,11 +194,11 @@ def joined(blocks: Sequence[Value], stacked: bool) -> Value:
 
 
 def is_finite(value: Value) -> bool:
-    return all(cell.is_finite() for cell in entries(value))
+    return all(map(arb.is_finite, entries(value)))
 
 
 def largest(value: Value) -> Ball:
-    return max(abs(cell.mid()) for cell in entries(value))
+    return abs(value.mid()) if type(value) is arb else max(map(abs, value.mid().entries()))
 
 
 def show(value: Value, digits: int = 6) -> str:

@@ -7,28 +7,33 @@ world's number and the cell. So values depend on neither the order of evaluation
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product as grid
 from typing import Any
 
 from flint import arb
 
 from derive import limits
-from derive.terms.domains import Domain
-from derive.terms.tree import Term, family, stem, sym
+from derive.terms.domains import DOMAINS, Domain
+from derive.terms.tree import SIZES, Term, bit_of, family, stem, sym
 from derive.worlds import values
-from derive.worlds.drawing import GRAIN, between, smooth, uniform
+from derive.worlds.drawing import (
+    GRAIN,
+    LONG,
+    LONG_SIZE,
+    SPREAD,
+    between,
+    number_in,
+    smooth,
+    style_of,
+    uniform,
+)
 from derive.worlds.problem import Problem
+from derive.worlds.scopes import Archive, Cell, Index, Scope, Variable
 from derive.worlds.structures import STRUCTURES
-from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value
+from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value, exact
 
-Index = tuple[Hashable, ...]
-Cell = tuple[str, Index]
-# Small positive values are inside most natural domains, so they come first.
-STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
-FAR = range(1024, 1031)  # the worlds that go through the patterns of signs, with some values large
-LONG, LONG_SIZE = range(1032, 1036), 16  # the worlds in which every size is large
-SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
+Block = tuple[tuple[Cell, ...], int, int]  # cells row by row, with the number of rows and columns
 OUTCOMES = 5  # of the probability space that dependent variables share
 GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
 GAUSS_DEGREE = 5
@@ -42,29 +47,24 @@ class UndrawnError(Exception):
         self.source, self.weights = source, weights
 
 
-@dataclass(slots=True)
-class Scope:
-    """Symbols that a sum, a derivative or an expectation is varying, and the values that depend on them."""
-
-    families: frozenset[str]
-    by_chance: bool = False
-    memo: dict[Term, Value] = field(default_factory=dict)
+@lru_cache(maxsize=1 << 10)
+def _block(key: str, head: Index, spans: tuple[range, ...], is_turned: bool, is_row: bool) -> Block:
+    cells = tuple([(key, head + (rest[::-1] if is_turned else rest)) for rest in grid(*spans)])
+    sizes = [len(span) for span in spans]
+    rows, columns = sizes if sizes[1:] else (1, *sizes) if is_row else (*sizes, 1)
+    return cells, rows, columns
 
 
 class World:
     def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, "World"], Value]) -> None:
         self.problem, self.shapes, self.frame = problem, problem.shapes, problem.frame
         self.number, self.evaluate = number, evaluate
-        self.style = "far" if number in FAR else STYLES[number % len(STYLES)]
+        self.style = style_of(number)
         self.turns: dict[Hashable, int] = {}  # the order in which numbers were first drawn
         self.drawn: dict[Cell, Ball] = {}
-        self.bound: dict[Cell, Ball] = {}  # by sums, integrals and solved equations
-        self.shifts: dict[Cell, Ball] = {}  # by derivatives
-        self.scopes: list[Scope] = []  # innermost first
-        self.memo: dict[Term, Value] = {}  # of terms that no scope reaches
-        self.outcomes: dict[Hashable, int] | None = None  # within an expectation
+        self.scope = Scope(Archive())
         self.lengths: dict[int, int] = {}
-        self.grids: dict[Hashable, tuple[list[Cell], int, int]] = {}
+        self.grids: dict[Hashable, Block] = {}
         self.laws: dict[Cell, tuple[Hashable, list[Ball], list[Ball]]] = {}
         self.tables: dict[Hashable, Any] = {}
         self.salts: dict[tuple[str, int], Index] = {}  # arrays that are drawn afresh, with all else as it was
@@ -147,25 +147,23 @@ class World:
         name = self.problem.free_indices[0]
         return values.whole(self._draw(sym(name), (name, ()), ()))
 
-    def cells(self, symbol: Term) -> tuple[list[Cell], int, int]:
+    def cells(self, symbol: Term) -> Block:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
         key, axes = self.shapes.layouts.get(symbol) or self.shapes.layout(symbol)
-        head = tuple([self.index(index) for index in symbol.args]) if symbol.args else ()
+        head = tuple(map(self.index, symbol.args)) if symbol.args else ()
         if not axes:
-            return [(key, head)], 1, 1
-        if (key, head, axes) not in self.grids:
-            spans = [self.span(axis) for axis in axes]
-            turn = -1 if "columns" in self.frame.options and not head else 1
-            cells = [(key, head + rest[::turn]) for rest in grid(*spans)]
-            sizes = [len(span) for span in spans]
-            rows, columns = sizes if sizes[1:] else (1, *sizes) if self.shapes.is_row(symbol) else (*sizes, 1)
-            self.grids[key, head, axes] = cells, rows, columns
-        return self.grids[key, head, axes]
+            return ((key, head),), 1, 1
+        place = (key, head, axes, id(self.scope[self.scope.varied & SIZES]))
+        if place not in self.grids:
+            sizes = tuple([self.span(axis) for axis in axes])
+            is_turned = "columns" in self.frame.options and not head
+            self.grids[place] = _block(key, head, sizes, is_turned, self.shapes.is_row(symbol))
+        return self.grids[place]
 
     def symbol(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
         is_random = symbol.name in self.problem.random
-        bound, drawn, shifts = self.bound, self.drawn, self.shifts
+        bound, drawn, shifts = self.scope.bound, self.drawn, self.scope.shifts
         found = []
         if rows * columns > 1:
             self.spend(len(cells) * (2 if is_random else 1) // 3)
@@ -180,63 +178,36 @@ class World:
 
     def shift(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
-        return values.array(rows, columns, [self.shifts.get(cell, ZERO) for cell in cells])
+        return values.array(rows, columns, [self.scope.shifts.get(cell, ZERO) for cell in cells])
 
-    @contextmanager
-    def scope(self, families: frozenset[str], by_chance: bool = False) -> Iterator[Callable[[], None]]:
-        """While this lasts, the function that it yields forgets the values that depend on these symbols."""
-        own, outer = Scope(families, by_chance), self.scopes
-        self.scopes = [own, *outer]
+    # Varying.
 
-        def forget() -> None:
-            for scope in self.scopes:
-                scope.memo.clear()
-                if scope is own:
-                    break
-
-        try:
-            yield forget
-        finally:
-            self.scopes = outer
-
-    @contextmanager
-    def varied(self, symbol: Term, cells: Sequence[Cell] = ()) -> Iterator[Callable[[Value], None]]:
-        """While this lasts, the function that it yields sets the symbol's value."""
+    def variable(self, symbol: Term, cells: Sequence[Cell] = ()) -> Variable:
         if symbol.op != "sym":
             raise BeyondError("only a symbol can be varied")
-        cells = cells or self.cells(symbol)[0]
-        before = self.bound, self.shifts
-        self.bound = dict(self.bound)
-        resizes = symbol.name in self.shapes.sizes
-        if self.shifts:
-            self.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
+        mask = SIZES if symbol.name in self.shapes.sizes else bit_of(family(symbol.name))
+        return Variable(mask, tuple(cells) or self.cells(symbol)[0])
 
-        def assign(value: Value) -> None:
-            forget()
-            if resizes:
-                self.grids.clear()
-                self.forget()
-            if not values.is_array(value):
-                for cell in cells:
-                    self.bound[cell] = value
-            elif len(given := value.entries()) == len(cells):
-                self.bound.update(zip(cells, given, strict=True))
-            else:
-                raise ClashError("the shapes do not fit together")
-
+    def value_in(self, scope: Scope, term: Term) -> Value:
+        outer, self.scope = self.scope, scope
         try:
-            with self.scope(frozenset((family(symbol.name),))) as forget:
-                yield assign
+            return self.evaluate(term, self)
         finally:
-            self.bound, self.shifts = before
+            self.scope = outer
 
-    def forget(self) -> None:
-        for memo in (self.memo, *(scope.memo for scope in self.scopes)):
-            memo.clear()
+    def value_at(self, term: Term, variable: Variable, point: Value) -> Value:
+        return self.value_in(self.scope.where(variable, point), term)
+
+    @contextmanager
+    def within(self, scope: Scope) -> Iterator[None]:
+        outer, self.scope = self.scope, scope
+        try:
+            yield
+        finally:
+            self.scope = outer
 
     def pin(self, cell: Cell, value: Ball) -> None:
-        self.bound[cell] = value
-        self.forget()
+        self.scope = self.scope.pinned(bit_of(family(cell[0])), cell, value)
         self.work = 0
 
     # Drawing.
@@ -245,39 +216,19 @@ class World:
         return between(low, high, self.grain, (self.problem.seed, self.number, *key))
 
     def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
-        if domain and domain.members:
-            # Successive worlds step through the members, so that both values of a label are met.
-            start = int(uniform(self.problem.seed, self.number // 2, *key) * len(domain.members))
-            return arb(domain.members[(start + self.number) % len(domain.members)])
-        low, high = (domain.low, domain.high) if domain else (-math.inf, math.inf)
-        if math.isfinite(low) and math.isfinite(high):
-            return self.between(low + 0.04 * (high - low), high - 0.04 * (high - low), *key)
-        small = self.style == "unit" or (self.style == "mixed" and self.uniform("small", key[0]) < 0.5)
-        size = (
-            self.between(0.15, 0.9, *key)
-            if small
-            else self.between(1.1 if self.style == "mixed" else 0.3, 3, *key)
-        )
-        if self.style == "far" and self.uniform("large", *key) < 0.5:
-            size *= 32
-        if math.isfinite(low) or math.isfinite(high):
-            return low + size if math.isfinite(low) else high - size
-        if self.style == "far":
-            return -size if self.number >> self.turns.setdefault(key, len(self.turns)) % 3 & 1 else size
-        flips = self.style == "signed" and (self.number == 2 or self.uniform("sign", *key) < 0.5)
-        return (
-            -size
-            if flips and (self.number != 2 or key[1] == () or self.uniform("sign", *key) < 0.6)
-            else size
-        )
+        domain = domain or DOMAINS["real"]
+        value = number_in(domain, self.problem.seed, self.number, self.grain, key)
+        if self.style == "far" and not domain.members and domain.high == -domain.low == math.inf:
+            return -value if self.number >> self.turns.setdefault(key, len(self.turns)) % 3 & 1 else value
+        return value
 
     def _draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
         key, index = cell
         problem = self.problem
         if symbol.name in self.shapes.sizes and not index:
-            return arb(self.size(symbol.name))
+            return exact(self.size(symbol.name))
         if symbol.name in self.shapes.sizes and symbol.args:
-            return arb(2 + int(2 * self.uniform(key, index)))
+            return exact(2 + int(2 * self.uniform(key, index)))
         domain = problem.domain(symbol.name)
         if (
             symbol.name in self.shapes.indices
@@ -289,10 +240,10 @@ class World:
             apart = self.number % 3 != 1 or "distinct indices" in self.frame.options
             offset = [*problem.free_indices, symbol.name].index(symbol.name) if apart else 0
             shared = int(self.uniform("index") * 60) if apart else self.number // 3
-            return arb(span[(shared + offset) % len(span)])
+            return exact(span[(shared + offset) % len(span)])
         if not domain and (against := problem.labels.get(stem(symbol.name))):
             span = self.span(self.shapes.axis(("index", against)))
-            return arb(span[int(self.uniform(key, index, *outcome) * len(span))])
+            return exact(span[int(self.uniform(key, index, *outcome) * len(span))])
         rank = len(index) - len(symbol.args)
         if domain and domain.kind in STRUCTURES and index:
             return STRUCTURES[domain.kind](self, domain.kind, key, index, outcome)
@@ -311,11 +262,12 @@ class World:
         if cell not in self.laws:
             self.laws[cell] = self._law(symbol, cell)
         source, weights, outcomes = self.laws[cell]
-        if self.outcomes is None:
+        chosen = self.scope.outcomes
+        if chosen is None:
             return outcomes[0]
-        if source not in self.outcomes:
+        if source not in chosen:
             raise UndrawnError(source, weights)
-        return outcomes[self.outcomes[source]]
+        return outcomes[chosen[source]]
 
     def _law(self, symbol: Term, cell: Cell) -> tuple[Hashable, list[Ball], list[Ball]]:
         """The source of chance that a cell depends on, its weights, and the cell's value at each outcome."""
@@ -357,8 +309,8 @@ class World:
         """The value of a function that the page does not define."""
         raw = self.smooth(arguments, name, *key)
         domain = self.problem.domain(name)
-        if domain and domain.members:
-            return arb(domain.members[int(float(raw.mid()) * 1000) % len(domain.members)])
+        if domain and domain.members and raw.is_finite():
+            return exact(domain.members[int(float((raw * 1000).sin().mid()) * 1000) % len(domain.members)])
         if self.style == "signed" and not (domain and domain.low == 0):
             return raw
         squashed = ONE / (1 + (-raw).exp())
