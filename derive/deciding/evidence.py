@@ -171,7 +171,7 @@ def _one_slip(failures: list[Trial], support: Support) -> Evidence | None:
     if supposed and (is_short or nearest.sign != "="):
         return None
     near = [trial for trial in failures if _is_mendable(trial.claim)]
-    near = [trial for trial in near if oddity(trial.claim) <= oddity(near[0].claim) + 1]
+    near = [trial for at, trial in enumerate(near) if not at or oddity(trial.claim) <= (at == 1)]
     near = [trial for trial in near if trial.outcome.result is Result.FAILS] or near[:1]
     assumed = [t for t in support.rescuer.failures if near and t.claim.terms == near[0].claim.terms]
     trials = [

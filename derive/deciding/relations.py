@@ -32,8 +32,7 @@ def is_explicit(term: Term) -> bool:
     return True
 
 
-def outcome_of(claim: Claim) -> Outcome:
-    problem = claim.problem()
+def outcome_of(claim: Claim, problem: Problem) -> Outcome:
     if claim.left is claim.right and claim.rules and claim.sign == "=" and problem.shapes.clash:
         return equal(Instances(claim.problem(tree.ONE, tree.ONE)))  # however the shapes were meant
     if claim.premise is None or claim.premise.op == "rel":
@@ -107,7 +106,9 @@ def _relation(claim: Claim, instances: Instances) -> Outcome:
 
 def _keeps_a_constant(term: Term) -> bool:
     """Whether an unnamed constant is left in a term. A derivative takes it away."""
-    return term is tree.CONSTANT or (term.op != "derivative" and any(map(_keeps_a_constant, term.args)))
+    if "const" not in term.ops or term.op == "derivative":
+        return False
+    return term is tree.CONSTANT or any(map(_keeps_a_constant, term.args))
 
 
 def _subjects(claim: Claim) -> Iterator[list[Term]]:

@@ -164,11 +164,16 @@ def _fits(mend: Mend, world: World) -> bool:
         return False
 
 
-def _keeps_ranks(change: Change, world: World) -> bool:
-    ranks = world.shapes.ranks
-    if change.kind == "symbol" and change.new and change.new.op == "sym":
-        return len({ranks.get((s.name, len(s.args)), 0) for s in (change.old, change.new)}) == 1
-    return True
+def _keeps_ranks(mend: Mend, world: World) -> bool:
+    """A symbol that only one side has may have been given its rank by the slip."""
+    old, new, ranks = mend.change.old, mend.change.new, world.shapes.ranks
+    if (
+        mend.change.kind != "symbol"
+        or not new
+        or strangers(mend.original).isdisjoint(atoms(old) | atoms(new))
+    ):
+        return True
+    return ranks.get((old.name, len(old.args)), 0) == ranks.get((new.name, len(new.args)), 0)
 
 
 def _holding(trial: Trial, tried: Iterable[Mend], would_convince: Judge) -> Iterator[Mend]:
@@ -182,7 +187,7 @@ def _holding(trial: Trial, tried: Iterable[Mend], would_convince: Judge) -> Iter
         claim.purse.left -= 15
         if claim.purse.left < 0 or tests == FULL_TESTS:
             return
-        if can_screen and world and _keeps_ranks(change, world) and not _fits(mend, world):
+        if can_screen and world and _keeps_ranks(mend, world) and not _fits(mend, world):
             continue
         if loners(mend.claim) or any(map(idle_derivatives, mend.claim.terms[:2])):
             continue

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 
 from derive.deciding import assumptions
 from derive.deciding.assumptions import Rescue
@@ -71,13 +71,10 @@ class Rescuer:
             return bool(assumption.cue.search(page.prose, 0, setting.offset + 200))
         if rescue.subjects:
             # A cue counts if it stands beside the symbol, or stands alone and suits the letter.
-            unattached = " ".join(
-                part for part in re.split(r"[.:;] ", setting.near) if not self._has_inline(part)
-            )
             suits = (
                 assumption.domain != "positive"
                 and rescue.has_usual_letters
-                and assumption.cue.search(unattached)
+                and assumption.cue.search(self._unattached)
             )
             said = (self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
             return bool(suits) or all(assumption.cue.search(text) for text in said)
@@ -86,16 +83,26 @@ class Rescuer:
                 token.text == r"\ne" for other in page.named_in(setting.near) for token in other.tokens
             )
             return differs or bool(assumption.cue.search(setting.sentence))
-        section = page.prose[page.prose.rfind("§", 0, setting.offset) + 1 : setting.offset + 200]
         over_a_tilde = (
             self.record.has_iid_law and "markov" not in assumption.options and assumption.annotation
         )
-        sentences = re.split(rf"\. |¶|{NEW_SUBJECT}", section[-assumptions.CONVENTION_REACH :])
-        stating = [sentence for sentence in sentences if assumption.cue.search(sentence)]
+        stating = list(filter(assumption.cue.search, self._sentences))
         is_independence = any("independent" in option for option in assumption.options)
         return bool(
             over_a_tilde or (stating and (not is_independence or self._covers(stating, rescue, problem)))
         )
+
+    @cached_property
+    def _unattached(self) -> str:
+        return " ".join(part for part in re.split(r"[.:;] ", self.setting.near) if not self._has_inline(part))
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        """Those of this section, up to just after the step."""
+        prose, offset = self.record.page.prose, self.setting.offset
+        start = max(offset + 200 - assumptions.CONVENTION_REACH, 0)
+        section = prose[max(prose.rfind("§", start, offset) + 1, start) : offset + 200]
+        return re.split(rf"\. |¶|{NEW_SUBJECT}", section)
 
     def _covers(self, sentences: list[str], rescue: Rescue, problem: Problem) -> bool:
         """Whether independence is stated of these variables: "X and Y are independent" says nothing of Z."""

@@ -197,7 +197,7 @@ class Support:
             yield replace(claim, frame=claim.frame.with_option("all random"), notes=("", ""), is_guess=True)
 
     def find_excuse(self, only_usual: bool = False, accused: Trial | None = None) -> Rescue | None:
-        self.allow(0.6 if accused else 0.15)
+        self.allow(0.6 if accused else 0.1)
         if accused:
             self.rescuer.consider(accused)
         return self.rescuer.by_unstated(only_usual)

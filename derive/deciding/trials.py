@@ -8,6 +8,7 @@ from derive.deciding.compare import Outcome, Result
 from derive.deciding.relations import is_explicit, outcome_of
 from derive.terms import binding, tree
 from derive.terms.tree import BLANK, Term, family
+from derive.worlds.problem import Problem
 
 DIMENSIONS = frozenset("dDnNpkKmr")
 
@@ -15,9 +16,9 @@ DIMENSIONS = frozenset("dDnNpkKmr")
 def test(claim: Claim) -> Trial:
     """Try a claim under each convention that it leaves open. The first failure stands for them all."""
     failed: list[Trial] = []
-    for variant in _conventions(claim):
+    for variant, problem in _readings(claim, failed):
         allowed = claim.purse.left
-        trial = Trial(variant, outcome_of(variant))
+        trial = Trial(variant, outcome_of(variant, problem))
         claim.purse.left = min(claim.purse.left, allowed)  # a grant is for this claim alone
         if trial.outcome.holds and _is_vacuous(trial):
             trial = Trial(variant, Outcome(Result.UNDEFINED, "both sides come to zero, which shows nothing"))
@@ -36,25 +37,25 @@ def _is_vacuous(trial: Trial) -> bool:
     return trial.outcome.vanishes and is_plain_equation and bool(claim.origins or any(claim.notes))
 
 
-def _conventions(claim: Claim) -> Iterator[Claim]:
-    ops = frozenset().union(*(term.ops for term in claim.terms))
-    frame = claim.frame
-    if "integral" in ops and (definite := _antiderivative(claim)):
-        yield definite
-        return
-    yield claim
+def _readings(claim: Claim, failed: list[Trial]) -> Iterator[tuple[Claim, Problem]]:
+    """The claim as it is most often meant, and once that has failed, in each other way."""
+    definite = _antiderivative(claim) if any("integral" in term.ops for term in claim.terms) else None
+    problem = (definite or claim).problem()
+    yield definite or claim, problem
+    for variant in () if definite else _conventions(claim, problem, failed[0].outcome):
+        yield variant, variant.problem()
+
+
+def _conventions(claim: Claim, problem: Problem, failure: Outcome) -> Iterator[Claim]:
+    ops = frozenset().union(*[term.ops for term in claim.terms])
+    frame, shapes = claim.frame, problem.shapes
     if "integral" in ops and "true integrals" not in frame.options and all(map(is_explicit, claim.terms)):
         yield claim.assuming(frame.with_option("true integrals"))
-    has_arrays = frame.shapes or "transpose" in ops or any(map(tree.is_bold, claim.left.free))
-    if (
-        "derivative" in ops
-        and has_arrays
-        and any(d.name != "nabla" for t in claim.terms for d in t.find("derivative"))
-    ):
+    if shapes.has_gradient and (shapes.orients_gradient or failure.result is Result.CLASH):
         yield claim.assuming(frame.with_option("numerator layout"))
     if "prob" in ops and _may_index_values(Term("list", claim.terms)):
         yield claim.assuming(frame.with_option("indexed values"))
-    yield from _dimension_named(claim, ops)
+    yield from _dimension_named(claim, ops, shapes.ranks)
     has_primes = any(call.name for term in claim.terms for call in term.find("call"))
     if "call" in ops and ("hadamard" in ops or (has_primes and "transpose" in ops)):
         yield claim.assuming(frame.with_option("elementwise"))
@@ -69,7 +70,9 @@ def _may_index_values(whole: Term) -> bool:
         if binder.args[1] in event.args[1:] and binder.args[3] is not BLANK
     }
     is_shared = len({span for span, _ in counted}) < len(counted)
-    return not is_shared and any(event.args[1:] for event in whole.find("event"))
+    summed = {binder.args[1] for binder in whole.find("sum")}
+    indices = (index for event in whole.find("event") for index in event.args[1:])
+    return not is_shared and any(index in summed or index.op == "num" for index in indices)
 
 
 def _antiderivative(claim: Claim) -> Claim | None:
@@ -103,7 +106,7 @@ def _antiderivative(claim: Claim) -> Claim | None:
     )
 
 
-def _dimension_named(claim: Claim, ops: frozenset[str]) -> Iterator[Claim]:
+def _dimension_named(claim: Claim, ops: frozenset[str], ranks: dict[tuple[str, int], int]) -> Iterator[Claim]:
     """In (2 pi)^{d/2} the letter is the dimension, though nothing may have said so."""
     if ops.isdisjoint({"transpose", "normal", "tr", "det"}):
         return
@@ -114,9 +117,9 @@ def _dimension_named(claim: Claim, ops: frozenset[str]) -> Iterator[Claim]:
         s for s in whole.find("sym") if s.name in DIMENSIONS and not s.args and s.name in whole.free - named
     ]
     letters = [s for s in letters if s.name in powers or family(s.name) in strangers(claim)]
-    arrays = [key for key, rank in claim.problem().shapes.ranks.items() if rank] if letters else []
+    arrays = [key for key, rank in ranks.items() if rank] if letters else []
     for name, arity in [key for key in arrays if not any(frame.shapes.get(key, ()))][:2]:
-        rank = claim.problem().shapes.ranks[name, arity]
+        rank = ranks[name, arity]
         sized = replace(frame, shapes={**frame.shapes, (name, arity): (None,) * (rank - 1) + (letters[0],)})
         yield claim.assuming(
             sized.with_option(*["true integrals"] * all(map(is_explicit, claim.terms))),

@@ -69,7 +69,7 @@ def instance(outcome: Outcome) -> Counterexample | None:
 def _values(world: World) -> dict[str, str]:
     shapes, problem = world.shapes, world.problem
     cells: dict[tuple[str, int], dict[Index, Ball]] = defaultdict(dict)
-    for (key, index), value in {**world.drawn, **world.scope.bound}.items():
+    for (key, index), value in (world.drawn | world.pinned).items():
         cells[key, len(index)][index] = value
     shown: dict[str, str] = {}
     for symbol in shapes.symbols:

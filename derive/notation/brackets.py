@@ -8,6 +8,7 @@ from derive.notation.tokens import Token
 OPEN_BAR, CLOSE_BAR = r"\left|", r"\right|"
 AT_BAR = r"\big|"  # of `\left. f \right|_{x = 0}`, which has no partner
 BARS = ("|", OPEN_BAR, CLOSE_BAR)
+FLEXIBLE = words.OPENERS - {"{"}
 ROW = "\\\\"
 
 
@@ -17,6 +18,8 @@ def partners(tokens: list[Token]) -> dict[int, int]:
     stack: list[int] = []
     for at, token in enumerate(tokens):
         text = token.text
+        if text.isalnum():
+            continue
         if text in words.OPENERS or text.startswith(r"\begin"):
             stack.append(at)
         elif text == "}" or text.startswith(r"\end"):
@@ -25,7 +28,7 @@ def partners(tokens: list[Token]) -> dict[int, int]:
                 stack.pop()
             if stack:
                 pairs[stack.pop()] = at
-        elif text in words.CLOSERS and stack and tokens[stack[-1]].text in words.OPENERS - {"{"}:
+        elif text in words.CLOSERS and stack and tokens[stack[-1]].text in FLEXIBLE:
             pairs[stack.pop()] = at
         elif text in words.STEP_SIGNS and at and tokens[at - 1].text in ("&", ROW):
             # A new row of the chain: a bracket left open in the last one must not swallow it.

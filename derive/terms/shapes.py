@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import compress
 
 from derive.terms.axes import UNIT, Axes, Shape
 from derive.terms.domains import DOMAINS, SQUARE, Frame
@@ -58,6 +59,8 @@ class Shapes(Ranks, Axes):
 
     def _reset(self) -> None:
         self.changed = False
+        self.has_gradient = False  # by a vector, and so a row or a column as the layout has it
+        self.orients_gradient = False  # it is a Jacobian, or meets another array in a product
         Axes.__init__(self)
         self.scope: dict[str, int] = {}
         self.layouts: dict[Term, tuple[str, tuple[int, ...]]] = {}
@@ -205,6 +208,8 @@ class Shapes(Ranks, Axes):
         shapes = list(map(self.of, factors))
         if not any(shapes):
             return None
+        if self.has_gradient and len(arrays := list(compress(factors, shapes))) > 1:
+            self.orients_gradient |= any("derivative" in factor.ops for factor in arrays)
         stack: list[tuple[int, int]] = []
         for at, shape in enumerate(shapes):
             if not shape and self._may_guess(factors[at]):
@@ -293,6 +298,9 @@ class Shapes(Ranks, Axes):
         return (axes[1], UNIT) if len(axes) > len(indices) else None
 
     def _derivative(self, term: Term, body: Shape, variable: Shape) -> Shape:
+        if variable and UNIT in variable and term.name != "nabla":
+            self.has_gradient = True
+            self.orients_gradient |= bool(body)
         if not variable or not body:
             is_row = variable and UNIT in variable and "numerator layout" in self.frame.options
             return (UNIT, variable[0]) if variable and is_row and term.name != "nabla" else variable or body

@@ -316,4 +316,4 @@ def _place(balls: list[Ball]) -> Place:
         return ()
     if not all(map(arb.is_finite, balls)):
         raise UndefinedError("a probability is asked of no number")
-    return tuple([(*map(int, x.mid().man_exp()),) for x in balls])
+    return tuple([x.mid().man_exp() for x in balls])

@@ -68,6 +68,6 @@ def _waves(count: int, key: tuple[Hashable, ...]) -> tuple[Ball, Ball, list[list
 def smooth(arguments: Sequence[Ball], key: tuple[Hashable, ...]) -> Ball:
     """A random smooth function of any number of arguments, with no symmetry."""
     line, wave, slopes = _waves(len(arguments), key)
-    for argument, (slope, pace) in zip(arguments, slopes, strict=True):
+    for argument, (slope, pace) in zip(arguments, slopes, strict=False):
         line, wave = line + slope * argument, wave + pace * argument
     return line + wave.sin()

@@ -70,6 +70,8 @@ def _normal(x: Value, mean: Value, covariance: Value) -> Ball:
     if is_array(gap) and not is_array(covariance):
         covariance = values.identity(len(entries(gap))) * covariance
     distance = product([values.transposed(gap), values.power(covariance, -ONE), gap])
+    if is_array(distance):
+        raise values.ClashError("the shapes do not fit together")
     return (-distance / 2).exp() / determinant(covariance * (2 * arb.pi())).sqrt()
 
 

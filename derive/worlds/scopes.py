@@ -44,7 +44,7 @@ class Scope(dict[int, Memo]):
 
     def __init__(self, archive: Archive, changes: tuple[Change, ...] = (), varied: int = 0) -> None:
         self.archive, self.changes, self.varied = archive, changes, varied
-        self.bound: Mapping[Cell, Ball] = NOTHING  # by sums, integrals and solved equations
+        self.bound: Mapping[Cell, Ball] = NOTHING  # by sums and integrals
         self.shifts: Mapping[Cell, Ball] = NOTHING  # by derivatives
         self.outcomes: Mapping[Hashable, int] | None = None  # by an expectation
         self.inner: dict[Hashable, Scope] = {}
@@ -101,9 +101,11 @@ class Scope(dict[int, Memo]):
             self._changed(key, mask).outcomes = outcomes
         return self.inner[key]
 
-    def pinned(self, mask: int, cell: Cell, value: Ball) -> "Scope":
-        """An outermost scope to take the place of this one, with one more cell set for good."""
-        varied = self.varied | mask
-        scope = Scope(self.archive, (Change(varied, value),), varied)
-        scope.bound = {**self.bound, cell: value}
-        return scope
+    def unsettled(self, mask: int) -> "Scope":
+        """This outermost scope, or one in its place, having forgotten all that depends on some symbols."""
+        if mask & ~self.varied:
+            return Scope(self.archive, (Change(self.varied | mask, ZERO),), self.varied | mask)
+        for reaching, memo in self.archive.memos.items():
+            if reaching and reaching[0] is self.changes[0]:
+                memo.clear()
+        return self

@@ -32,7 +32,7 @@ def solve(gap: Term, unknown: Term, world: World) -> bool:
     if not solved and len(cells) == 1:
         solved = _bracketed(gap, cells[0], unknown, world)
     world.inexact = True
-    return solved and max(abs(world.scope.bound[cell].mid()) for cell in cells) > 1e-9
+    return solved and max(abs(world.pinned[cell].mid()) for cell in cells) > 1e-9
 
 
 def _cells(symbol: Term, world: World) -> list[Cell]:

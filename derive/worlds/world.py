@@ -62,9 +62,9 @@ class World:
         self.style = style_of(number)
         self.turns: dict[Hashable, int] = {}  # the order in which numbers were first drawn
         self.drawn: dict[Cell, Ball] = {}
+        self.pinned: dict[Cell, Ball] = {}  # by solving an equation, or by climbing
         self.scope = Scope(Archive())
         self.lengths: dict[int, int] = {}
-        self.grids: dict[Hashable, Block] = {}
         self.laws: dict[Cell, tuple[Hashable, list[Ball], list[Ball]]] = {}
         self.tables: dict[Hashable, Any] = {}
         self.salts: dict[tuple[str, int], Index] = {}  # arrays that are drawn afresh, with all else as it was
@@ -138,7 +138,9 @@ class World:
     # Cells.
 
     def index(self, term: Term) -> Hashable:
-        value = self.evaluate(term, self)
+        value = None if term.args else self.scope.bound.get((term.name, ()))  # most are bound by a sum
+        if value is None:
+            value = self.evaluate(term, self)
         number = values.whole(value)
         return tuple(float(cell.mid()) for cell in values.entries(value)) if number is None else number
 
@@ -150,31 +152,37 @@ class World:
     def cells(self, symbol: Term) -> Block:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
         key, axes = self.shapes.layouts.get(symbol) or self.shapes.layout(symbol)
-        head = tuple(map(self.index, symbol.args)) if symbol.args else ()
+        head: Index = ()
+        for index in symbol.args:
+            head += (self.index(index),)
         if not axes:
             return ((key, head),), 1, 1
-        place = (key, head, axes, id(self.scope[self.scope.varied & SIZES]))
-        if place not in self.grids:
-            sizes = tuple([self.span(axis) for axis in axes])
+        memo = self.scope[self.scope.varied & SIZES]
+        if (block := memo.get((key, head, axes))) is None:
             is_turned = "columns" in self.frame.options and not head
-            self.grids[place] = _block(key, head, sizes, is_turned, self.shapes.is_row(symbol))
-        return self.grids[place]
+            block = _block(key, head, tuple(map(self.span, axes)), is_turned, self.shapes.is_row(symbol))
+            memo[key, head, axes] = block
+        return block
 
     def symbol(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
         is_random = symbol.name in self.problem.random
-        bound, drawn, shifts = self.scope.bound, self.drawn, self.scope.shifts
+        bound, pinned, drawn, shifts = self.scope.bound, self.pinned, self.drawn, self.scope.shifts
         found = []
-        if rows * columns > 1:
+        if len(cells) > 1:
             self.spend(len(cells) * (2 if is_random else 1) // 3)
         for cell in cells:
-            value = bound.get(cell)
-            if value is None:
-                value = self._chance(symbol, cell) if is_random else drawn.get(cell)
-            if value is None:
-                value = drawn[cell] = self._draw(symbol, cell, self.salts.get((cell[0], len(cell[1])), ()))
+            if cell in bound:
+                value = bound[cell]
+            elif pinned and cell in pinned:
+                value = pinned[cell]
+            elif is_random:
+                value = self._chance(symbol, cell)
+            elif (value := drawn.get(cell)) is None:
+                salt = self.salts.get((cell[0], len(cell[1])), ()) if self.salts else ()
+                value = drawn[cell] = self._draw(symbol, cell, salt)
             found.append(value + shifts[cell] if shifts and cell in shifts else value)
-        return found[0] if rows * columns == 1 else values.array(rows, columns, found)
+        return found[0] if len(found) == 1 else values.array(rows, columns, found)
 
     def shift(self, symbol: Term) -> Value:
         cells, rows, columns = self.cells(symbol)
@@ -207,7 +215,9 @@ class World:
             self.scope = outer
 
     def pin(self, cell: Cell, value: Ball) -> None:
-        self.scope = self.scope.pinned(bit_of(family(cell[0])), cell, value)
+        """Set a cell for good. No sum or derivative is under way."""
+        self.pinned[cell] = value
+        self.scope = self.scope.unsettled(bit_of(family(cell[0])))
         self.work = 0
 
     # Drawing.
@@ -225,10 +235,8 @@ class World:
     def _draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
         key, index = cell
         problem = self.problem
-        if symbol.name in self.shapes.sizes and not index:
-            return exact(self.size(symbol.name))
-        if symbol.name in self.shapes.sizes and symbol.args:
-            return exact(2 + int(2 * self.uniform(key, index)))
+        if symbol.name in self.shapes.sizes and (symbol.args or not index):
+            return exact(2 + int(2 * self.uniform(key, index)) if index else self.size(symbol.name))
         domain = problem.domain(symbol.name)
         if (
             symbol.name in self.shapes.indices
@@ -241,7 +249,7 @@ class World:
             offset = [*problem.free_indices, symbol.name].index(symbol.name) if apart else 0
             shared = int(self.uniform("index") * 60) if apart else self.number // 3
             return exact(span[(shared + offset) % len(span)])
-        if not domain and (against := problem.labels.get(stem(symbol.name))):
+        if not domain and problem.labels and (against := problem.labels.get(stem(symbol.name))):
             span = self.span(self.shapes.axis(("index", against)))
             return exact(span[int(self.uniform(key, index, *outcome) * len(span))])
         rank = len(index) - len(symbol.args)
@@ -307,11 +315,11 @@ class World:
 
     def unknown(self, name: str, arguments: Sequence[Ball], *key: Hashable) -> Ball:
         """The value of a function that the page does not define."""
-        raw = self.smooth(arguments, name, *key)
+        raw = smooth(arguments, (self.problem.seed, self.number, name, *key))
         domain = self.problem.domain(name)
         if domain and domain.members and raw.is_finite():
             return exact(domain.members[int(float((raw * 1000).sin().mid()) * 1000) % len(domain.members)])
         if self.style == "signed" and not (domain and domain.low == 0):
             return raw
-        squashed = ONE / (1 + (-raw).exp())
+        squashed = ONE / (ONE + (-raw).exp())
         return squashed if self.style == "unit" or (domain and domain.high == 1) else 3 * squashed
