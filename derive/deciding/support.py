@@ -17,7 +17,7 @@ from derive.deciding.search import Search
 from derive.deciding.trials import test
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import cues
-from derive.reading.page import Link
+from derive.reading.page import Link, Setting
 from derive.terms import tree
 from derive.terms.tree import Term, letter
 from derive.worlds.problem import Purse
@@ -54,8 +54,8 @@ class Support:
         terms = [left, right]
         memories = list(filter(None, (self.memory, self.search.ahead)))
         for _ in range(2):  # the symbols that definitions will bring in need their shapes too
-            entries = (entry for memory in memories for term in terms for entry in memory.candidates(term))
-            terms = list(dict.fromkeys([*terms, *(e.rule.body for e in entries if e.cost < 1.2)]))[:40]
+            bodies = [rule.body for m in memories for rule, cost in m.candidates(*terms) if cost < 1.2]
+            terms = list(dict.fromkeys([*terms, *bodies]))[:40]
         terms += [side for c in self.memory.constraints[-3:] for side in (c.left, c.right)]
         frame = self.record.traits.frame(self.link.setting, terms, by_use)
         frame = replace(
@@ -118,8 +118,7 @@ class Support:
             centres=tuple((a, b) for a, b in places if a and b and a.op == "sym" and b.size <= 3),
             drops_constants=bool(is_constant_named or cues.DROPS_CONSTANTS.search(setting.sentence)),
             grows=bool(limits or cues.GROWS.search(setting.near)),
-            nonzero=bool(cues.NONZERO.search(setting.near))
-            or any(t.text == r"\ne" for s in near for t in s.tokens),
+            nonzero=self.link.sign.text in ("<", ">") and _says_nonzero(setting, near),
         )
 
     def allow(self, share: float) -> None:
@@ -201,6 +200,10 @@ class Support:
         if accused:
             self.rescuer.consider(accused)
         return self.rescuer.by_unstated(only_usual)
+
+
+def _says_nonzero(setting: Setting, near: list[Setting]) -> bool:
+    return bool(cues.NONZERO.search(setting.near)) or any(t.text == r"\ne" for s in near for t in s.tokens)
 
 
 def _what_differs(left: Term, right: Term) -> tuple[Term, Term]:
