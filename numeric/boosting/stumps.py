@@ -47,22 +47,25 @@ def _add_up(table: Floats, X: Floats, scores: Floats) -> None:
 
 def least_error_stump(bins: Bins, signed_weights: Floats) -> Stump:
     """The ±1 stump of least weighted error, which is the one that agrees most with weight × label."""
-    pairs = np.repeat(signed_weights, 2)
-    feature, top, edge = _greatest_edge(bins, pairs, signed_weights.sum())
+    feature, top, edge = _greatest_edge(
+        bins, signed_weights, signed_weights.sum(), np.zeros(len(signed_weights))
+    )
     sign = 1.0 if edge > 0 else -1.0
     return Stump(feature, float(bins.tops[top]), sign, -sign)
 
 
 @kernel
-def _greatest_edge(bins: Bins, pairs: Floats, total: float) -> tuple[int, int, float]:
-    histogram(bins, pairs)
+def _greatest_edge(bins: Bins, weights: Floats, total: float, totals: Floats) -> tuple[int, int, float]:
+    """A feature has a bin for every value, so only the totals of one at a time stay in the cache."""
     feature, top, edge = 0, 0, 0.0
     for j in range(len(bins.codes)):
+        for i, code in enumerate(bins.codes[j]):
+            totals[code] += weights[i]
         below = 0.0
-        for b in range(bins.first[j], bins.first[j + 1]):
-            below += bins.sums[b, 0]
+        for b in range(bins.first[j + 1] - bins.first[j]):
+            below, totals[b] = below + totals[b], 0.0
             if abs(2 * below - total) > abs(edge):
-                feature, top, edge = j, b, 2 * below - total
+                feature, top, edge = j, bins.first[j] + b, 2 * below - total
     return feature, top, edge
 
 
