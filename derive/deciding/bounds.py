@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from flint import arb
 
-from derive.deciding.compare import CHEAP, Instances, Outcome, Result, aligned, measured, passing
+from derive.deciding.compare import Instances, Outcome, Result, aligned, measured, passing
 from derive.terms.domains import PLAIN_DOMAINS
 from derive.terms.printing import latex
 from derive.terms.tree import Term
@@ -21,6 +21,7 @@ from derive.worlds.world import World
 SAMPLES = 24
 CLIMBS = 3
 MOVES = 70
+APPROXIMATE = frozenset({"integral", "limit", "infinity"})  # their methods are made for moderate values
 EFFORT = 40_000  # nodes evaluated, after which the samples so far must do
 
 
@@ -71,7 +72,7 @@ def ordered(instances: Instances, sign: str, nonzero: bool = False) -> Outcome:
                 return violation
     if sign in ("<", ">") and (doubt := _doubt_of_strictness(instances, samples[0][1], sign, nonzero)):
         return Outcome(Result.UNDEFINED, f"it holds, but {doubt}")
-    return _fails_far_off(instances, samples[0][1], sign) or shown
+    return _fails_far_off(instances, sign) or shown
 
 
 def _doubt_of_strictness(instances: Instances, tightest: Outcome, sign: str, nonzero: bool) -> str:
@@ -82,12 +83,25 @@ def _doubt_of_strictness(instances: Instances, tightest: Outcome, sign: str, non
     return "the work ran out before its strictness was tested" if instances.problem.purse.left < 0 else ""
 
 
-def _fails_far_off(instances: Instances, sample: Outcome, sign: str) -> Outcome | None:
+def _fails_far_off(instances: Instances, sign: str) -> Outcome | None:
     """A climb stays near its start and changes no size, yet a wrong bound may fail only for large ones."""
-    world = sample.world
-    if not world or world.inexact or world.work >= CHEAP // 10:
+    if instances.gaps or not instances.problem.ops.isdisjoint(APPROXIMATE):
         return None
-    return next((far for far in instances.among((*FAR, *LONG)) if (_margin(far, sign) or 0) < 0), None)
+    for far in instances.far_off([*FAR, *LONG]):
+        if (_margin(far, sign) or 0) < 0 and _is_stable(instances, far):
+            return far
+    return None
+
+
+def _is_stable(instances: Instances, far: Outcome) -> bool:
+    """Far off, a difference quotient can be wrong in every digit. Then a finer one gives another value."""
+    assert far.world
+    if not far.world.inexact:
+        return True
+    with values.precision(2 * values.BITS):
+        finer = instances.far_off([far.world.number])
+    gap, *gaps = (values.largest(values.minus(each.left, each.right)) for each in (far, *finer))
+    return any(abs(other - gap) < gap / 1000 for other in gaps)
 
 
 def _vanishing_part(instances: Instances, sign: str, nonzero: bool) -> Term | None:

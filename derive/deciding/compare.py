@@ -1,5 +1,6 @@
 """Test a relation between two terms in random worlds."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from flint import arb
 
 from derive.terms.tree import Term, family
 from derive.worlds import values
-from derive.worlds.drawing import FAR, SPREAD
+from derive.worlds.drawing import FAR, LONG, SPREAD
 from derive.worlds.evaluate import holds, world_of
 from derive.worlds.problem import Problem
 from derive.worlds.solving import solve
@@ -21,6 +22,7 @@ STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min
 EVEN = frozenset({"bars", "abs", "sqrt", "norm", "pow"})  # these can hide a sign
 FOLDING = frozenset({"bars", "abs", "sqrt", "arcsin", "arccos", "arctan"})
 CHEAP = 600  # operations in one world, below which more worlds are worth trying
+FAR_EFFORT = 4_000  # operations in all the worlds that are out of the usual range
 TIGHT, LOOSE = 1e-40, 1e-17  # relative tolerances, for certified balls and for values with a hidden error
 
 
@@ -76,12 +78,18 @@ class Instances:
             return None
         return measured(world) if self.admits(world) else None
 
-    def among(self, numbers: Iterable[int]) -> Iterator[Outcome]:
-        """Those of these worlds in which both sides have a value."""
-        for number in numbers:
+    def far_off(self, numbers: Iterable[int]) -> list[Outcome]:
+        """Those of these worlds in which both sides have a value, as far as a fixed effort goes."""
+        problem, found = self.problem, []
+        left, problem.purse.left = problem.purse.left, FAR_EFFORT
+        has_squares = problem.matrices or "prob" in problem.ops  # their work is done before it is counted
+        for number in () if self.is_closed else numbers:
+            is_too_long = LONG.get(number, 0) > (16 if has_squares else math.inf)
             with suppress(UndefinedError):
-                if outcome := self.prepared(world_of(self.problem, number)):
-                    yield outcome
+                if problem.purse.left > 0 and not is_too_long:
+                    found.append(self.prepared(world_of(problem, number)))
+        problem.purse.left = left
+        return list(filter(None, found))
 
     def take(self, count: int) -> Iterator[Outcome]:
         if self.problem.shapes.clash:
@@ -164,13 +172,15 @@ def agree(left: Value, right: Value, world: World) -> bool | None:
 def _fails_far_off(instances: Instances, agreed: Outcome) -> Outcome | None:
     """Sides with kinks can agree on small values of one sign only: |a + b| = |a| + |b|, min(x, 10) = x."""
     world = agreed.world
-    if not world or world.inexact or world.work > CHEAP or instances.is_closed or instances.gaps:
+    if not world or world.inexact or world.work > CHEAP or instances.gaps:
         return None
     problem = instances.problem
     numbers = [*FAR] if problem.ops & (STEPWISE | FOLDING) else []
     if any(part.args[2].free and part.args[3].free for part in problem.find("sum", "prod")):
-        numbers += SPREAD  # between two small sizes there are hardly any terms
-    for far in instances.among(numbers):
+        numbers[:0] = SPREAD  # between two small sizes there are hardly any terms
+    if problem.ops & STEPWISE and (problem.shapes.indices or problem.shapes.sizes):
+        numbers.append(min(LONG))
+    for far in instances.far_off(numbers):
         if far.world and not far.world.inexact and agree(far.left, far.right, far.world) is False:
             return far
     return None

@@ -32,6 +32,8 @@ class Chain:
 def split_chains(tokens: list[Token]) -> list[Chain]:
     chains: list[Chain] = []
     for link, items in _statements(_items(_unwrapped(tokens))):
+        if link == GAP and _is_bracketed_range(items):
+            link, items = "for", _items(items[0][1:-1])
         chain = Chain(link)
         for item in items:
             if len(item) == 1 and item[0].text in words.RELATIONS:
@@ -45,6 +47,13 @@ def split_chains(tokens: list[Token]) -> list[Chain]:
         _drop_unit(chain)
         _attach(chains, _conditional_law(chain), items[0][0])
     return chains
+
+
+def _is_bracketed_range(items: list[list[Token]]) -> bool:
+    """The `(x > 0)` at the end of a formula."""
+    texts = [token.text for token in items[0]]
+    is_short = len(items) == 1 and texts[0] == "(" and len(texts) < 10
+    return is_short and not words.ORDERINGS.isdisjoint(texts) and "text" not in "".join(texts)
 
 
 def _drop_unit(chain: Chain) -> None:

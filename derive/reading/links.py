@@ -10,6 +10,10 @@ from derive.notation.lexicon import Lexicon
 from derive.notation.tidy import is_name
 from derive.notation.tokens import spell
 from derive.reading.page import Link, Page, Setting, Side
+from derive.terms.tree import rel
+
+ASIDES = (",", ";", r"\quad")
+CLOSED = {"<": r"\le", ">": r"\ge"}  # a formula is taken to the ends of its range
 
 
 def link_up(page: Page) -> None:
@@ -56,30 +60,29 @@ def _is_about_sets(setting: Setting) -> bool:
 
 def _attach_cases(links: list[Link]) -> None:
     for at, condition in enumerate(links):
-        right = condition.right.term
-        if (
-            not condition.is_condition
-            or condition.sign.text != "="
-            or right is None
-            or right.size > 2
-            or right.op == "list"
-        ):
+        left, sign, right = condition.left.term, condition.sign.text, condition.right.term
+        if right is None:
             continue
-        setting, before = condition.setting, links[at - 1] if at else None
-        follows = before and (
-            before.setting is setting or re.search(rf"⟦{before.setting.number}⟧,? (if|when) $", setting.lead)
-        )
-        if before and follows:
-            governed = [link for link in links[max(at - 8, 0) : at] if link.head is before.head]
-        else:
-            leads = re.search(r"(?i)\b(if|when) $", setting.lead)
-            governed = [
-                link
-                for link in links[at + 1 : at + 12]
-                if leads and f"⟦{setting.number}⟧" in link.setting.lead
-            ]
-        for link in governed:
-            link.case = None if link.is_condition else condition
+        is_aside = condition.word in ASIDES and not condition.opens_formula
+        is_range = sign in words.ORDERINGS or (sign == r"\in" and right.op == "list")
+        if condition.is_condition and sign == "=" and right.size <= 2 and right.op != "list":
+            for link in _governed(links, at, "if|when"):
+                link.case = None if link.is_condition else condition
+        elif is_range and left and (condition.is_condition or is_aside):
+            first = at - (condition.previous is not None)
+            for link in _governed(links, first, "if|when|for|for all"):
+                link.ranges += (rel(CLOSED.get(sign, sign), left, right),)
+
+
+def _governed(links: list[Link], at: int, cue: str) -> list[Link]:
+    """The chain just before a condition, or else the links of the sentence that it opens."""
+    setting, before = links[at].setting, links[at - 1] if at else None
+    if before and (
+        before.setting is setting or re.search(rf"⟦{before.setting.number}⟧,? ({cue}) $", setting.lead)
+    ):
+        return [link for link in links[max(at - 8, 0) : at] if link.head is before.head]
+    leads = re.search(rf"(?i)\b({cue}) $", setting.lead)
+    return [link for link in links[at + 1 : at + 12] if leads and f"⟦{setting.number}⟧" in link.setting.lead]
 
 
 def _reading(chain: Chain, continued: Side | None, lexicon: Lexicon) -> Reading:

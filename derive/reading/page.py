@@ -84,6 +84,7 @@ class Link:
     opens_formula: bool = False  # it is the first relation of its formula, which the prose leads up to
     has_consequence: bool = False  # it stands alone before `implies` or `iff`
     case: "Link | None" = None  # the condition, such as "if t = 1", that its chain holds under
+    ranges: tuple[Term, ...] = ()  # the bounds, such as "for x > 0", that it is stated under
     mark: str = ""  # given, claim or skip, by annotation
 
     def __post_init__(self) -> None:

@@ -203,6 +203,10 @@ def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings)
             hole = sym(f"u#{len(values)}")
             body, parameter = replace(body, parameter, hole), hole
         values[parameter.name] = argument
+    # What is said for x > 0 is said of f(y) too, but of f(-2) or f(x - 1) only where they are in range.
+    moved = {name for name, value in values.items() if value.op != "sym"}
+    if ranges := [bound for bound in (rule.origin.ranges if rule.origin else ()) if bound.free & moved]:
+        body = Term("cases", (body, Term("and", tuple(ranges))))
     return substitute(_relabelled(body, variables) if variables else body, found | values)
 
 

@@ -16,7 +16,7 @@ from flint import arb, ctx
 from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
-from derive.worlds.drawing import smooth
+from derive.worlds.drawing import FAR, LONG, smooth
 from derive.worlds.network import Network
 from derive.worlds.problem import Problem
 from derive.worlds.scopes import Index
@@ -24,6 +24,7 @@ from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, V
 from derive.worlds.world import GAUSS_DEGREE, NOISE_DEGREE, UndrawnError, World
 
 COMPONENTS = 3
+SHARPNESS = 12  # in the far worlds, where some outcomes are all but impossible
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
 WIDER_POINTS = {"positive": (0.25, 1.625, 2.8125), "signed": (-1.25, 0.625, 2.8125)}  # by the world's style
 LARGEST_SUPPORT = 300
@@ -138,6 +139,8 @@ def _values_of(label: str, world: World) -> list[Ball]:
         return [exact(member) for member in domain.members]
     if literals:
         return [exact(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
+    if count := LONG.get(world.number):
+        return [exact((at + 0.5) / count) for at in range(count)]
     wider = WIDER_POINTS.get(world.style, POINTS)
     fits = domain is None or all(domain.low < point < domain.high for point in wider)
     return [exact(point) for point in (wider if fits else POINTS)]
@@ -308,7 +311,8 @@ def _normalised(
 @lru_cache(maxsize=1 << 11)
 def _heights(law: Index, context: Place, point: Place, bits: int) -> tuple[Ball, ...]:
     inputs = [*(3 * arb(x) for x in point), *map(arb, context)]
-    return tuple(smooth(inputs, (*law, component)).exp() for component in range(COMPONENTS))
+    sharpness = SHARPNESS if law[1] in FAR else 1
+    return tuple((smooth(inputs, (*law, at)) * sharpness).exp() for at in range(COMPONENTS))
 
 
 def _place(balls: list[Ball]) -> Place:

@@ -8,13 +8,14 @@ from hashlib import blake2b
 from flint import arb
 
 from derive.terms.domains import Domain
-from derive.worlds.values import Ball, exact
+from derive.worlds.values import ONE, Ball, exact
 
 GRAIN = 1 << 12  # values are multiples of 1 / GRAIN: exact, and short to print
 # Small positive values are inside most natural domains, so they come first.
 STYLES = ("unit", "positive", "signed", "mixed", "unit", "signed", "positive", "signed")
-FAR = range(1024, 1031)  # the worlds that go through the patterns of signs, with some values large
-LONG, LONG_SIZE = range(1032, 1036), 16  # the worlds in which every size is large
+FAR = range(1024, 1040)  # the worlds that go through the patterns of signs, with some values large or small
+SCALES = (5, 5, 24, -20)  # of those values in each four worlds, as powers of 2
+LONG = {1048: 16, 1049: 16, 1050: 16, 1051: 16, 1056: 256}  # the worlds in which every size is large
 SPREAD = range(1040, 1044)  # the worlds in which sizes lie far apart
 
 
@@ -34,6 +35,13 @@ def between(low: float, high: float, grain: int, key: tuple[Hashable, ...]) -> B
     return arb(coarse if low <= coarse <= high else round(value * GRAIN) / GRAIN)
 
 
+def scale(seed: int, world: int, *key: Hashable) -> Ball:
+    """The factor that takes a number out of the usual range, in two of each four worlds that are far."""
+    if world not in FAR or (uniform(seed, world // 4, "large", *key) < 0.5) == (world % 4 in (0, 3)):
+        return ONE
+    return arb(2) ** SCALES[(world - FAR.start) // 4]
+
+
 @lru_cache(maxsize=1 << 12)
 def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hashable, ...]) -> Ball:
     """A number in the style of a world. The worlds that are far choose its sign themselves."""
@@ -43,12 +51,13 @@ def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hash
         start = int(uniform(seed, world // 2, *key) * len(domain.members))
         return exact(domain.members[(start + world) % len(domain.members)])
     if math.isfinite(low) and math.isfinite(high):
-        return between(low + 0.04 * (high - low), high - 0.04 * (high - low), grain, (seed, world, *key))
+        inside = between(low + 0.04 * (high - low), high - 0.04 * (high - low), grain, (seed, world, *key))
+        if (factor := scale(seed, world, *key)) is ONE:
+            return inside
+        return low + (inside - low) * factor if factor < 1 else high - (high - inside) / factor
     is_small = style == "unit" or (style == "mixed" and uniform(seed, world, "small", key[0]) < 0.5)
     least, most = (0.15, 0.9) if is_small else (1.1 if style == "mixed" else 0.3, 3)
-    size = between(least, most, grain, (seed, world, *key))
-    if style == "far" and uniform(seed, world, "large", *key) < 0.5:
-        size *= 32
+    size = between(least, most, grain, (seed, world, *key)) * scale(seed, world, *key)
     if math.isfinite(low) or math.isfinite(high):
         return low + size if math.isfinite(low) else high - size
     negatives = 0.5 if world != 2 else 1 if key[1] == () else 0.6  # the first signed world leans that way

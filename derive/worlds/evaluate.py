@@ -145,6 +145,10 @@ def _function(term: Term, world: World) -> Value:
     if term.name in UNARY and len(term.args) == 1 and term.args[0].op != "each":
         value = evaluate(term.args[0], world)
         return UNARY[term.name](value) if type(value) is arb else FUNCTIONS[term.name](value)
+    if term.name == "sign" and len(term.args) == 1:
+        return values.pointwise(
+            lambda x: x if x.is_nan() else exact(_sign(x, world)), evaluate(term.args[0], world)
+        )
     if term.name in ("identity", "ones"):
         shape = world.shapes.of(term)
         size = len(world.span(shape[0])) if shape else 1
@@ -155,7 +159,7 @@ def _function(term: Term, world: World) -> Value:
         world.spend(sum(len(values.entries(value)) for value in given) ** 2 // 4)
     try:
         return FUNCTIONS[term.name](*given)
-    except TypeError as error:
+    except (KeyError, TypeError) as error:
         raise BeyondError(f"{term.name} is given arguments that it does not take") from error
 
 
@@ -218,8 +222,16 @@ def holds(condition: Term, world: World) -> bool:
     gaps = values.entries(values.minus(evaluate(left, world), evaluate(right, world)))
     if condition.name not in COMPARISONS or any(map(arb.is_nan, gaps)):
         raise UndefinedError("a condition has no truth value")
-    met = [(gap > ZERO) - (gap < ZERO) in COMPARISONS[condition.name] for gap in gaps]
+    met = [_sign(gap, world) in COMPARISONS[condition.name] for gap in gaps]
     return any(met) if condition.name == r"\ne" else all(met)
+
+
+def _sign(x: Ball, world: World) -> int:
+    """A ball around zero is a tie, except far off: there tanh x cannot be told from 1."""
+    sign: int = (x > ZERO) - (x < ZERO)
+    if not sign and world.style == "far" and not x.is_exact():
+        raise UndefinedError("two numbers are too close to compare")
+    return sign
 
 
 COMPARISONS = {"=": (0,), r"\ne": (-1, 1), "<": (-1,), ">": (1,), r"\le": (-1, 0), r"\ge": (0, 1)}

@@ -9,10 +9,6 @@ from derive.worlds import values
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, Value, entries, is_array, pointwise, product
 
 
-def _sign(x: Ball) -> Ball:
-    return ONE if x > 0 else -ONE if x < 0 else ZERO if x.is_finite() else x
-
-
 def _log(x: Ball) -> Ball:
     return -arb.pos_inf() if x.is_zero() else x.log()
 
@@ -90,7 +86,6 @@ UNARY: dict[str, Callable[[Ball], Ball]] = {
     "arctan": arb.atan,
     "artanh": arb.atanh,
     "abs": abs,
-    "sign": _sign,
     "Gamma": arb.gamma,
     "factorial": lambda n: (n + 1).gamma(),
     "percent": lambda x: x / 100,

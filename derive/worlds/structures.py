@@ -31,8 +31,14 @@ def _symmetric(world: World, kind: str, key: str, index: Index, outcome: Index) 
         # A matrix whose diagonal dominates, with its rows and columns scaled alike.
         room = 1.2 / max(len(_line(world, key, index)) - 1, 1)
         entry = world.between(*((1.3, 2.6) if on_diagonal else (-room, room)), key, pair, *outcome)
-        scales = (world.between(0.3, 1.5, key, index[:-2], at, *outcome) for at in index[-2:])
-        return values.product([entry, *scales]) if world.number else entry
+        if not world.number:
+            return entry
+        lines = [(key, index[:-2], at, *outcome) for at in index[-2:]]
+        if world.style in ("mixed", "far"):  # and nearly of rank one
+            entry = entry / 32 + values.product([world.between(-2, 2, "lean", *line) for line in lines])
+        return values.product(
+            [entry, *(world.between(0.3, 1.5, *line) * world.scale(*line) for line in lines)]
+        )
     number = world.number_in(None, key, pair, *outcome)
     return number + 2 * (world.style == "unit") if on_diagonal else number * (kind != "diagonal")
 

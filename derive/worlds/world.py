@@ -20,10 +20,10 @@ from derive.worlds import values
 from derive.worlds.drawing import (
     GRAIN,
     LONG,
-    LONG_SIZE,
     SPREAD,
     between,
     number_in,
+    scale,
     smooth,
     style_of,
     uniform,
@@ -101,7 +101,7 @@ class World:
         if self.smallest:
             return 2
         if self.number in LONG:
-            return LONG_SIZE
+            return LONG[self.number]
         if self.number == 2:  # odd, where the first world's are even
             return 3
         names = self.problem.sizes
@@ -225,6 +225,9 @@ class World:
     def between(self, low: float, high: float, *key: Hashable) -> Ball:
         return between(low, high, self.grain, (self.problem.seed, self.number, *key))
 
+    def scale(self, *key: Hashable) -> Ball:
+        return scale(self.problem.seed, self.number, *key)
+
     def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
         domain = domain or DOMAINS["real"]
         value = number_in(domain, self.problem.seed, self.number, self.grain, key)
@@ -262,7 +265,7 @@ class World:
         return number + 2 if heavy else number
 
     def weights(self, source: Hashable, count: int) -> list[Ball]:
-        raw = [self.between(0.3, 1, "weight", source, outcome) for outcome in range(count)]
+        raw = [self.between(0.3, 1, "weight", source, at) / self.scale(source, at) for at in range(count)]
         return [weight / sum(raw, ZERO) for weight in raw]
 
     def _chance(self, symbol: Term, cell: Cell) -> Ball:
@@ -305,6 +308,8 @@ class World:
         domain = self.problem.domain(symbol.name)
         if self.number % 4 == 3 and not (domain and (domain.members or domain.kind in STRUCTURES)):
             outcomes = [outcomes[0] + (value - outcomes[0]) / 8 for value in outcomes]  # a narrow law
+        if domain is None:  # one variable may be far wider than another
+            outcomes = [value * self.scale(key, "law") for value in outcomes]
         if domain and domain.kind == "zero-mean":
             mean = sum((weight * value for weight, value in zip(weights, outcomes, strict=True)), ZERO)
             outcomes = [value - mean for value in outcomes]
@@ -321,5 +326,7 @@ class World:
             return exact(domain.members[int(float((raw * 1000).sin().mid()) * 1000) % len(domain.members)])
         if self.style == "signed" and not (domain and domain.low == 0):
             return raw
+        if self.style == "far" and not (domain and domain.high == 1):  # steep, and of any size
+            return (raw.exp() if domain and domain.low == 0 else raw) * self.scale(name)
         squashed = ONE / (ONE + (-raw).exp())
         return squashed if self.style == "unit" or (domain and domain.high == 1) else 3 * squashed

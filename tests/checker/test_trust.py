@@ -21,3 +21,8 @@ def test_a_valid_step_is_not_refuted(note):
     verdicts = [step.verdict for step in check_text(note, "markdown").steps]
     assert verdicts
     assert Verdict.REFUTED not in verdicts
+
+
+@pytest.mark.parametrize("note", lines("always_passed.txt"))
+def test_a_valid_step_passes_far_off_too(note):
+    assert check_text(note, "markdown").steps[-1].verdict.passed
