@@ -13,7 +13,7 @@ from derive.deciding.trials import test
 from derive.reading import standard
 from derive.reading.rules import is_name
 from derive.terms.tree import Term, add
-from derive.worlds.problem import plain
+from derive.worlds.forms import plain
 from derive.worlds.values import UndefinedError
 from derive.worlds.world import World
 

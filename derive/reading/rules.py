@@ -250,11 +250,7 @@ def _call(rule: Rule, term: Term) -> Term | None:
     slope = (
         _with_arguments(rule, [(parameters[0], point)], found) if len(arguments) == 1 and primes > 0 else None
     )
-    if slope is None:
-        return None
-    for _ in range(primes):
-        slope = Term("derivative", (slope, point))
-    return Term("at", (slope, point, arguments[0]), "pointwise")
+    return slope and tree.primed(slope, point, primes, arguments[0])
 
 
 def _is_parameter_event(event: Term, body: Term) -> bool:

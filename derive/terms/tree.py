@@ -230,6 +230,13 @@ def entry(array: Term, *indices: Term) -> Term:
     return Term("entry", (array, *indices)) if indices else array
 
 
+def primed(value: Term, point: Term, primes: int, argument: Term) -> Term:
+    """f'(a), from the value of f at a point of our own."""
+    for _ in range(primes):
+        value = Term("derivative", (value, point))
+    return Term("at", (value, point, argument), "pointwise")
+
+
 def integer(term: Term) -> int | None:
     """The value of a whole number as written, with its sign."""
     if term.op == "neg":

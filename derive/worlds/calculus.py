@@ -182,5 +182,5 @@ def _probes(variable: Term, world: World) -> list[Value]:
         points = ([world.between(low, high, "probe", k, cell[1]) for cell in cells] for k in range(PROBES))
         return [values.array(rows, columns, point) for point in points]
 
-    probes: list[Value] = world.remember(("probes", variable, cells), drawn)
+    probes: list[Value] = world.tables.recall(("probes", variable, cells), drawn)
     return probes

@@ -17,11 +17,12 @@ from derive.terms.degrees import degree
 from derive.terms.tree import BLANK, Term, integer, letter
 from derive.worlds import values
 from derive.worlds.drawing import FAR, LONG, smooth
+from derive.worlds.laws import GAUSS_DEGREE, NOISE_DEGREE, UndrawnError, random_weights
 from derive.worlds.network import Network
 from derive.worlds.problem import Problem
 from derive.worlds.scopes import Index
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, UndefinedError, Value, exact
-from derive.worlds.world import GAUSS_DEGREE, NOISE_DEGREE, UndrawnError, World
+from derive.worlds.world import World
 
 COMPONENTS = 3
 SHARPNESS = 12  # in the far worlds, where some outcomes are all but impossible
@@ -64,7 +65,7 @@ def expectation(term: Term, world: World) -> Value:
 
 def _mean(term: Term, world: World) -> Value:
     body, *conditions = term.args
-    if trouble := world.problem.remember(term, lambda: _beyond_the_model(body, conditions)):
+    if trouble := world.problem.tables.recall(term, _beyond_the_model, body, conditions):
         raise BeyondError(trouble)
     seen = [(condition, world.value(condition)) for condition in conditions]
     total, mass = ZERO, ZERO
@@ -122,8 +123,8 @@ def _literals(problem: Problem) -> dict[str, set[int]]:
 
 def _values_of(label: str, world: World) -> list[Ball]:
     problem = world.problem
-    binder = problem.remember("ranges", lambda: _ranges(problem)).get(label)
-    literals = problem.remember("literals", lambda: _literals(problem)).get(label)
+    binder = problem.tables.recall("ranges", _ranges, problem).get(label)
+    literals = problem.tables.recall("literals", _literals, problem).get(label)
     domain = problem.domain(label) or problem.domain(label.upper())
     if binder and _is_tail(binder, label, problem):
         world.weak = True  # it may yet hold all the values that the page allows
@@ -169,11 +170,7 @@ def _arrays(rows: int, columns: int) -> list[Value]:
 
 def _is_whole(label: str, world: World) -> bool:
     """Whether a vector is one variable, because its entries are never asked about."""
-    problem = world.problem
-    arities: set[tuple[str, int]] = problem.remember(
-        "arities", lambda: {(event.name, len(event.args)) for event in problem.find("event")}
-    )
-    return len([arity for name, arity in arities if name == label]) < 2
+    return len({len(event.args) for event in world.problem.find("event") if event.name == label}) < 2
 
 
 def _outcomes(events: Term, world: World) -> list[Outcome]:
@@ -249,7 +246,7 @@ def _joint(name: str, outcomes: list[Outcome], world: World) -> Ball:
 
 def _given_conditions(name: str, outcomes: list[Outcome], world: World) -> Ball:
     """The joint probability, where samples are independent given the hubs and their own states."""
-    network: Network = world.problem.remember("network", lambda: Network(world.problem))
+    network: Network = world.problem.tables.recall("network", Network, world.problem)
     hubs = [outcome for outcome in outcomes if outcome.label in network.hubs]
     states = [outcome for outcome in outcomes if outcome.label in network.states]
     rest = [outcome for outcome in outcomes if outcome.label not in (*network.hubs, *network.states)]
@@ -272,7 +269,7 @@ def _given_conditions(name: str, outcomes: list[Outcome], world: World) -> Ball:
 
 def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Ball]) -> Ball:
     world.spend(2 * len(outcomes))
-    weights = world.tables.get(name) or world.tables.setdefault(name, world.weights(name, COMPONENTS))
+    weights = world.tables.recall(name, random_weights, name, COMPONENTS, world)
     for outcome in outcomes:
         known = {} if context else outcome.shares
         if name not in known:
@@ -292,7 +289,7 @@ def _shares(name: str, outcome: Outcome, world: World, context: list[Ball]) -> t
 
     index = outcome.index[1:] if "identical" in world.frame.options else outcome.index
     law = (world.problem.seed, world.number, name, label, index)
-    places = world.remember((label, len(point)), support)
+    places = world.tables.recall((label, len(point)), support)
     shares = _normalised(law, _place(context), places, _place(point), ctx.prec)
     world.inexact |= not all(map(arb.is_exact, point))
     return shares

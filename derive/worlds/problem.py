@@ -3,30 +3,23 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import count
+from functools import cached_property
 from typing import Any
 
 from derive import limits
 from derive.terms import tree
-from derive.terms.binding import replace
 from derive.terms.domains import DOMAINS, Domain, Frame
 from derive.terms.shapes import Shapes, array_key
 from derive.terms.tree import (
-    BLANK,
     ONE,
-    TWO,
     Term,
-    fn,
     integer,
     is_capital,
     letter,
-    num,
     stem,
-    sym,
     unindexed,
-    unnamed,
 )
+from derive.worlds.forms import plain
 
 SAMPLE_SIZES = frozenset("nNmTM")
 # Scales, rates and precisions, which authors take to be positive without saying so.
@@ -36,65 +29,7 @@ NEEDS_POSITIVE = frozenset({"log", "ln", "logbase", "sqrt", "Gamma", "factorial"
 KINKED = frozenset(
     "bars abs sign sqrt max min norm cases indicator floor ceil log ln arcsin arccos arctan".split()
 )
-TO_SIMPLIFY = frozenset({"sum", "integral", "derivative", "call", "variance", "covariance"})
 LABEL_PAIRS = ({0, 1}, {-1, 1})
-UNSIZED = frozenset({"identity", "ones"})
-
-
-def plain(*terms: Term) -> list[Term]:
-    """The terms in the few forms that the evaluator knows."""
-    serial = count()
-    return [_numbered(_simplified(term), serial) for term in terms]
-
-
-def _numbered(part: Term, serial: Iterator[int]) -> Term:
-    """Each identity matrix or vector of ones that is written without a size has one of its own."""
-    if part.ops.isdisjoint(UNSIZED):
-        return part
-    if part.op == "fn" and part.name in UNSIZED and part.args == (BLANK,):
-        return part.with_args((BLANK, num(next(serial))))
-    return part.map(lambda inner: _numbered(inner, serial))
-
-
-@lru_cache(maxsize=1 << 12)
-def _simplified(part: Term, given: tuple[Term, ...] = ()) -> Term:
-    if part.ops.isdisjoint(TO_SIMPLIFY):
-        return part
-    if part.op == "given":
-        return _simplified(part.args[0], part.args[1:])
-    part = part.map(_simplified)
-    match part:
-        case Term("sum" | "integral", (body, variable, *limits)) if variable.op == "sym":
-            bold = [name for name in sorted(body.free) if stem(name) == stem(variable.name)]
-            if bold and not variable.args and variable.name not in body.free:
-                return part.with_args((body, sym(bold[0]), *limits))
-        case Term("fn", arguments, "variance" | "covariance"):
-            first, second = (tree.sub(x, Term("expect", (x, *given))) for x in (arguments[0], arguments[-1]))
-            return Term("expect", (Term("outer", (first, second)), *given))
-        case Term("call", (head, argument), primes) if primes:
-            point = unnamed(head.name)
-            slope = Term("call", (head, point))
-            for _ in primes:
-                slope = Term("derivative", (slope, point))
-            return Term("at", (slope, point, argument), "pointwise")
-        case Term("derivative", (body, variable)) if variable.op != "sym":
-            return _by_compound(part, body, variable)
-    return part
-
-
-def _by_compound(derivative: Term, body: Term, variable: Term) -> Term:
-    """A derivative by something other than a symbol, such as a variance or an inverse."""
-    handle = unnamed(repr(variable))
-    nudged = Term("nudged", (variable, handle))
-    inner = list(variable.find("sym"))
-    exponent = variable.args[1] if variable.op == "pow" and variable.args[0].op == "sym" else BLANK
-    if integer(exponent) == -1:
-        return derivative.with_args((replace(body, inner[0], tree.power(nudged, exponent)), handle))
-    if len(inner) == 1 and variable.op in ("pow", "fn", "div"):  # by the chain rule
-        return tree.div(derivative.with_args((body, inner[0])), derivative.with_args((variable, inner[0])))
-    if exponent is TWO:
-        return derivative.with_args((replace(body, inner[0], fn("sqrt", nudged)), handle))
-    return derivative.with_args((replace(body, variable, nudged), handle))
 
 
 @dataclass
@@ -108,6 +43,15 @@ class Purse:
         """Most claims fail in their first world. One that does not may spend what it takes to finish."""
         if self.grants and self.left < limits.FINISHING_WORK / 2:
             self.grants, self.left = self.grants - 1, limits.FINISHING_WORK
+
+
+class Tables(dict[Hashable, Any]):
+    """What is worked out once, when it is first needed."""
+
+    def recall(self, key: Hashable, compute: Callable[..., Any], *given: Any) -> Any:
+        if key not in self:
+            self[key] = compute(*given)
+        return self[key]
 
 
 class Problem:
@@ -125,13 +69,8 @@ class Problem:
         self.conditions = [c for c in dict.fromkeys((*frame.conditions, *forwards)) if c.free <= self.free]
         self.shapes = Shapes([*self.terms, *self.conditions], frame)
         self.domains: dict[str, Domain | None] = {}
-        self.memo: dict[Hashable, Any] = {}
+        self.tables = Tables()
         self.purse.left -= 30 + self.whole.size
-
-    def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if key not in self.memo:
-            self.memo[key] = compute()
-        return self.memo[key]
 
     def find(self, *ops: str) -> tuple[Term, ...]:
         return self.whole.find(*ops)

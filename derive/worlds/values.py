@@ -7,13 +7,15 @@ from typing import Any, TypeAlias
 
 from flint import arb, arb_mat, ctx
 
+from derive import limits
+
 Ball: TypeAlias = Any
 Value: TypeAlias = Any  # a Ball, or a matrix that is larger than 1 x 1
 BITS = 320  # enough for a fourth derivative by differences to keep twenty digits
 WHOLE = {number: arb(number) for number in range(-1, 33)}  # the usual indices, which are known by their `id`
 WHOLE_IDS = {id(ball): number for number, ball in WHOLE.items()}
 ZERO, ONE = WHOLE[0], WHOLE[1]
-HUGE = arb(1e30)
+HUGE, LONGEST = arb(1e30), arb(10**limits.NUMBER_DIGITS)
 
 
 class UndefinedError(Exception):
@@ -125,8 +127,10 @@ def whole(value: Value) -> int | None:
     if (known := WHOLE_IDS.get(id(value))) is not None:
         return known
     is_tight = type(value) is arb and (value.is_exact() or value.rad() < 1e-30)
-    exact = value.unique_fmpz() if is_tight else None
-    return None if exact is None else int(exact)
+    if is_tight and abs(value) > LONGEST and value.is_finite():  # flint aborts if it cannot store the digits
+        raise BeyondError(f"a whole number is past the limit of {limits.NUMBER_DIGITS:,} digits")
+    number = value.unique_fmpz() if is_tight else None
+    return None if number is None else int(number)
 
 
 def raise_to(base: Ball, exponent: Ball) -> Ball:

@@ -9,42 +9,18 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product as grid
-from typing import Any
-
-from flint import arb
 
 from derive import limits
 from derive.terms.domains import DOMAINS, Domain
 from derive.terms.tree import SIZES, Term, bit_of, family, stem, sym
-from derive.worlds import values
-from derive.worlds.drawing import (
-    GRAIN,
-    LONG,
-    SPREAD,
-    between,
-    number_in,
-    scale,
-    smooth,
-    style_of,
-    uniform,
-)
-from derive.worlds.problem import Problem
+from derive.worlds import drawing, laws, values
+from derive.worlds.drawing import GRAIN, LONG, SPREAD
+from derive.worlds.problem import Problem, Tables
 from derive.worlds.scopes import Archive, Cell, Index, Scope, Variable
 from derive.worlds.structures import STRUCTURES
 from derive.worlds.values import ONE, ZERO, Ball, BeyondError, ClashError, UndefinedError, Value, exact
 
 Block = tuple[tuple[Cell, ...], int, int]  # cells row by row, with the number of rows and columns
-OUTCOMES = 5  # of the probability space that dependent variables share
-GAUSS = ((-1, 1), (0, 4), (1, 1))  # with these weights, sqrt(3) times these has the first five normal moments
-GAUSS_DEGREE = 5
-NOISE_DEGREE = 3  # two outcomes leave the third moment free, and no higher one
-
-
-class UndrawnError(Exception):
-    """An expectation met a source of chance that it has not yet branched on."""
-
-    def __init__(self, source: Hashable, weights: Sequence[Ball]) -> None:
-        self.source, self.weights = source, weights
 
 
 @lru_cache(maxsize=1 << 10)
@@ -59,14 +35,14 @@ class World:
     def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, "World"], Value]) -> None:
         self.problem, self.shapes, self.frame = problem, problem.shapes, problem.frame
         self.number, self.evaluate = number, evaluate
-        self.style = style_of(number)
+        self.style = drawing.style_of(number)
         self.turns: dict[Hashable, int] = {}  # the order in which numbers were first drawn
         self.drawn: dict[Cell, Ball] = {}
         self.pinned: dict[Cell, Ball] = {}  # by solving an equation, or by climbing
         self.scope = Scope(Archive())
         self.lengths: dict[int, int] = {}
-        self.laws: dict[Cell, tuple[Hashable, list[Ball], list[Ball]]] = {}
-        self.tables: dict[Hashable, Any] = {}
+        self.laws: dict[Cell, laws.Law] = {}
+        self.tables = Tables()
         self.salts: dict[tuple[str, int], Index] = {}  # arrays that are drawn afresh, with all else as it was
         self.grain = GRAIN
         # In the first world every size is 2, so that most wrong claims fail at little cost.
@@ -78,13 +54,8 @@ class World:
     def value(self, term: Term) -> Value:
         return self.evaluate(term, self)
 
-    def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if key not in self.tables:
-            self.tables[key] = compute()
-        return self.tables[key]
-
     def uniform(self, *key: Hashable) -> float:
-        return uniform(self.problem.seed, self.number, *key)
+        return drawing.uniform(self.problem.seed, self.number, *key)
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -147,7 +118,7 @@ class World:
     def free_index(self) -> int | None:
         """The value of the first free index, whatever a sum is doing with its letter."""
         name = self.problem.free_indices[0]
-        return values.whole(self._draw(sym(name), (name, ()), ()))
+        return values.whole(self.draw(sym(name), (name, ()), ()))
 
     def cells(self, symbol: Term) -> Block:
         """The cells that a symbol stands for, row by row, with the number of rows and columns."""
@@ -177,10 +148,10 @@ class World:
             elif pinned and cell in pinned:
                 value = pinned[cell]
             elif is_random:
-                value = self._chance(symbol, cell)
+                value = laws.outcome(symbol, cell, self)
             elif (value := drawn.get(cell)) is None:
                 salt = self.salts.get((cell[0], len(cell[1])), ()) if self.salts else ()
-                value = drawn[cell] = self._draw(symbol, cell, salt)
+                value = drawn[cell] = self.draw(symbol, cell, salt)
             found.append(value + shifts[cell] if shifts and cell in shifts else value)
         return found[0] if len(found) == 1 else values.array(rows, columns, found)
 
@@ -223,19 +194,19 @@ class World:
     # Drawing.
 
     def between(self, low: float, high: float, *key: Hashable) -> Ball:
-        return between(low, high, self.grain, (self.problem.seed, self.number, *key))
+        return drawing.between(low, high, self.grain, (self.problem.seed, self.number, *key))
 
     def scale(self, *key: Hashable) -> Ball:
-        return scale(self.problem.seed, self.number, *key)
+        return drawing.scale(self.problem.seed, self.number, *key)
 
     def number_in(self, domain: Domain | None, *key: Hashable) -> Ball:
         domain = domain or DOMAINS["real"]
-        value = number_in(domain, self.problem.seed, self.number, self.grain, key)
+        value = drawing.number_in(domain, self.problem.seed, self.number, self.grain, key)
         if self.style == "far" and not domain.members and domain.high == -domain.low == math.inf:
             return -value if self.number >> self.turns.setdefault(key, len(self.turns)) % 3 & 1 else value
         return value
 
-    def _draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
+    def draw(self, symbol: Term, cell: Cell, outcome: Index) -> Ball:
         key, index = cell
         problem = self.problem
         if symbol.name in self.shapes.sizes and (symbol.args or not index):
@@ -264,69 +235,18 @@ class World:
         heavy = is_matrix and index[-1] == index[-2] and self.style == "unit" and not domain
         return number + 2 if heavy else number
 
-    def weights(self, source: Hashable, count: int) -> list[Ball]:
-        raw = [self.between(0.3, 1, "weight", source, at) / self.scale(source, at) for at in range(count)]
-        return [weight / sum(raw, ZERO) for weight in raw]
-
-    def _chance(self, symbol: Term, cell: Cell) -> Ball:
-        """The value of a random variable at the outcome being summed over."""
-        if cell not in self.laws:
-            self.laws[cell] = self._law(symbol, cell)
-        source, weights, outcomes = self.laws[cell]
-        chosen = self.scope.outcomes
-        if chosen is None:
-            return outcomes[0]
-        if source not in chosen:
-            raise UndrawnError(source, weights)
-        return outcomes[chosen[source]]
-
-    def _law(self, symbol: Term, cell: Cell) -> tuple[Hashable, list[Ball], list[Ball]]:
-        """The source of chance that a cell depends on, its weights, and the cell's value at each outcome."""
-        key, index = cell
-        independent = "independent" in self.frame.options
-        # Unless they are said to be independent, variables with separate laws move together in some worlds.
-        is_tied = self.number % 2 and not (independent or "independent laws" in self.frame.options)
-        own = (symbol.name.partition("#")[2], index) if is_tied else cell
-        if symbol.name.endswith("#gauss"):
-            return own, [arb(weight) / 6 for _, weight in GAUSS], [at * arb(3).sqrt() for at, _ in GAUSS]
-        if symbol.name.endswith("#noise"):  # mean 0 and variance 1, and nothing else special
-            low, high = weights = self.weights(own[0], 2)
-            return own, weights, [-(high / low).sqrt(), (low / high).sqrt()]
-        source: Hashable = (key, index[: len(symbol.args)]) if independent else "all"
-        alike = independent and "identical" in self.frame.options and bool(symbol.args)
-        weights = self.weights(key if alike else source, 2 + (not symbol.args) if independent else OUTCOMES)
-        noises = (s for s in self.shapes.symbols if s.name.endswith(("#gauss", "#noise")) and not s.args)
-        if is_tied and (noise := next(noises, None)):
-            source, weights, _ = self._law(noise, self.cells(noise)[0][0])
-        count = len(weights)
-        # A variable that is conditioned on must not reveal the whole outcome, nor what another one does.
-        given = sorted(self.problem.conditioning)
-        period = 2 + (len(given) == 1 and not independent) if symbol.name in given else count
-        pace = 1 + given.index(symbol.name) % 2 if symbol.name in given and not independent else 1
-        shared = (key, (0, *index[1:])) if alike else cell
-        outcomes = [self._draw(symbol, shared, ("outcome", at // pace % period)) for at in range(count)]
-        domain = self.problem.domain(symbol.name)
-        if self.number % 4 == 3 and not (domain and (domain.members or domain.kind in STRUCTURES)):
-            outcomes = [outcomes[0] + (value - outcomes[0]) / 8 for value in outcomes]  # a narrow law
-        if domain is None:  # one variable may be far wider than another
-            outcomes = [value * self.scale(key, "law") for value in outcomes]
-        if domain and domain.kind == "zero-mean":
-            mean = sum((weight * value for weight, value in zip(weights, outcomes, strict=True)), ZERO)
-            outcomes = [value - mean for value in outcomes]
-        return source, weights, outcomes
-
     def smooth(self, arguments: Sequence[Ball], *key: Hashable) -> Ball:
-        return smooth(arguments, (self.problem.seed, self.number, *key))
+        return drawing.smooth(arguments, (self.problem.seed, self.number, *key))
 
     def unknown(self, name: str, arguments: Sequence[Ball], *key: Hashable) -> Ball:
         """The value of a function that the page does not define."""
-        raw = smooth(arguments, (self.problem.seed, self.number, name, *key))
+        raw = drawing.smooth(arguments, (self.problem.seed, self.number, name, *key))
         domain = self.problem.domain(name)
         if domain and domain.members and raw.is_finite():
             return exact(domain.members[int(float((raw * 1000).sin().mid()) * 1000) % len(domain.members)])
         if self.style == "signed" and not (domain and domain.low == 0):
             return raw
-        if self.style == "far" and not (domain and domain.high == 1):  # steep, and of any size
+        if self.style == "far" and not (domain and domain.high == 1):  # of any size
             return (raw.exp() if domain and domain.low == 0 else raw) * self.scale(name)
         squashed = ONE / (ONE + (-raw).exp())
         return squashed if self.style == "unit" or (domain and domain.high == 1) else 3 * squashed

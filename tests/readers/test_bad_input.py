@@ -24,6 +24,8 @@ def nested(opener, closer="", times=300):
 PAST_A_LIMIT = {
     "tower": ("9^{9^{9^9}}", "a number is past the limit"),
     "long sum": (r"\sum_{i=1}^{10^{12}} i", f"limit of {limits.SUM_TERMS:,} terms"),
+    "endless sum": (r"\sum_{i=1}^{2^{2^{35}}} i", f"limit of {limits.NUMBER_DIGITS:,} digits"),
+    "endless choice": (r"\binom{5}{2^{2^{35}}}", f"limit of {limits.NUMBER_DIGITS:,} digits"),
     "long number": ("9" * 5000, f"limit of {limits.NUMBER_DIGITS:,} digits"),
     "long index": ("x_{" + "9" * 5000 + "}", f"limit of {limits.NUMBER_DIGITS:,} digits"),
     "long word": ("x" * 50_000, LONG),
