@@ -1,6 +1,7 @@
 """The `derive` command. Each subcommand is a module whose `register` adds its parser."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -41,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Greek
     gc.set_threshold(100_000, 20, 100)  # the checker makes many small objects, and few cycles
+    atexit.register(gc.freeze)  # or Python would search them all once more as it exits
     try:
         try:
             options = parser.parse_args(arguments)

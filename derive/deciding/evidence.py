@@ -16,8 +16,9 @@ from derive.deciding.memory import is_value
 from derive.deciding.repairs import Mend, mends
 from derive.deciding.roles import is_supposed, is_update
 from derive.deciding.search import Search
-from derive.deciding.slips import COMPUTED, is_convincing, stands_alone
+from derive.deciding.slips import is_convincing
 from derive.deciding.support import FEW_TRIALS, Support
+from derive.deciding.unsaid import COMPUTED, stands_alone
 from derive.notation.tokens import spell
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading import cues

@@ -4,25 +4,19 @@ Valid steps can often be "repaired" too, when they rest on something unsaid. So 
 it meets none of the `OBJECTIONS`, and its kind of change is one that no unsaid fact could explain.
 """
 
-import re
 from collections.abc import Callable
 
 from derive.deciding.claims import Claim, Trial, atoms, strangers
 from derive.deciding.compare import Result
 from derive.deciding.memory import is_value
-from derive.deciding.record import Record
 from derive.deciding.repairs import Mend
-from derive.deciding.roles import is_supposed
 from derive.deciding.support import Support
+from derive.deciding.unsaid import stands_alone
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading.page import Link
-from derive.reading.rules import is_name, key
-from derive.terms.tree import ZERO, Term, family, letter
+from derive.reading.rules import is_name
+from derive.terms.tree import ZERO, Term, letter
 
-# Estimates, means, named quantities and unknown functions obey equations that a page need not write down.
-DECORATED = re.compile(r"hat|bar|tilde|\*|mathrm|'|\(\)$")
-COMPUTED = ("derivative", "integral", "limit")  # a side like this is worked out, and constrains nothing
-ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow", "num", "sym"})
 LONG_SIDE, LONG_STEP, SHORT_TIE = 30, 20, 12  # nodes
 
 
@@ -105,15 +99,28 @@ def is_convincing(mend: Mend, trial: Trial, support: Support) -> bool:
         return mend.side == 1 and is_slip and all(rule.fixed for rule in claim.rules)
     if change.is_telling or (change.kind in ("transpose", "order", "size") and claim.sign == "="):
         return True
-    if change.kind == "operator" and change.new is change.old.args[0]:  # its index is already in use
-        index, other = change.old.args[1], claim.sides[1 - mend.side]
-        return index.name in other.free and any(index in symbol.args for symbol in other.find("sym"))
-    if change.kind == "factor" and change.old.op == "call":  # it has other arguments everywhere else
-        head = change.old.args[0]
-        return any(c.args[0] is head and len(c.args) > 2 for side in claim.sides for c in side.find("call"))
-    if change.kind == "event":
-        return _is_misnamed(mend, claim)
-    return (change.kind == "symbol" and _is_stray(mend, claim, support)) or stands_alone(trial, support)
+    return GROUNDS.get(change.kind, _leaves_nothing_unsaid)(mend, trial, support)
+
+
+def _leaves_nothing_unsaid(_: Mend, trial: Trial, support: Support) -> bool:
+    return stands_alone(trial, support)
+
+
+def _reuses_an_index(mend: Mend, trial: Trial, support: Support) -> bool:
+    """A sum is one too many if its index is free on the other side."""
+    (body, index, *_), other = mend.change.old.args, trial.claim.sides[1 - mend.side]
+    if mend.change.new is not body:
+        return stands_alone(trial, support)
+    return index.name in other.free and any(index in symbol.args for symbol in other.find("sym"))
+
+
+def _has_other_arguments(mend: Mend, trial: Trial, support: Support) -> bool:
+    """f(x) is no call, if f has several arguments everywhere else."""
+    old = mend.change.old
+    if old.op != "call":
+        return stands_alone(trial, support)
+    calls = (call for side in trial.claim.sides for call in side.find("call"))
+    return any(call.args[0] is old.args[0] and len(call.args) > 2 for call in calls)
 
 
 def _was_misread(trial: Trial, support: Support) -> bool:
@@ -123,12 +130,12 @@ def _was_misread(trial: Trial, support: Support) -> bool:
     return trial.outcome.vanishes and trial.claim.sides[0].op == "derivative"
 
 
-def _is_misnamed(mend: Mend, claim: Claim) -> bool:
+def _is_misnamed(mend: Mend, trial: Trial, _: Support) -> bool:
     """Whether the replaced variable has a part of its own, and so is no other name for the new one."""
     labels = {event.name for side in mend.claim.sides for event in side.find("event")}
     lists = (part.args for prob in mend.result.find("prob") for part in prob.args)
     only_drops = any(len(set(events)) < len(events) for events in lists)  # one event may imply the other
-    return mend.change.old.name in labels and mend.side == 1 and not (claim.premise or only_drops)
+    return mend.change.old.name in labels and mend.side == 1 and not (trial.claim.premise or only_drops)
 
 
 def _ties(link: Link, a: Term, b: Term) -> bool:
@@ -179,75 +186,14 @@ def _is_stray(mend: Mend, claim: Claim, support: Support) -> bool:
     return bool(new.args) if old.args else not support.record.traits.mentions(old.name, link.setting)
 
 
-def stands_alone(trial: Trial, support: Support) -> bool:
-    """Whether nothing on the page, used or not, could still make the step hold."""
-    link, claim, world = support.link, trial.claim, trial.outcome.world
-    if (
-        not (trial.outcome.is_firm and world)
-        or claim.premise
-        or claim.sign == r"\approx"
-        or is_supposed(link)
-    ):
-        return False
-    if "prob" in claim.ops and (claim.origins or "cases" in claim.ops or _has_odd_event(claim)):
-        return False
-    own = atoms(claim.left) | atoms(claim.right)
-    if link.mark == "claim":
-        constrained = (atoms(c.left) | atoms(c.right) for c in support.memory.constraints)
-        is_explicit = not (_has_unknown_function(claim) or support.search.can_unfold(claim))
-        return is_explicit and not any(names <= own for names in constrained)
-    sizes = {family(name) for name in world.shapes.sizes}
-    if not link.setting.formula.display or _may_be_an_equation(claim, link, sizes):
-        return False
-    if any(DECORATED.search(name) and not ("hat" in name and "expect" in claim.ops) for name in own):
-        return False
-    used = {origin.head for origin in claim.origins} | {link.head}
-    others = [other for other in support.record.around(link, 60, 8) if other.head not in used]
-    return not any(_bears_on(other, own, support.record) for other in others)
+def _is_wrong_symbol(mend: Mend, trial: Trial, support: Support) -> bool:
+    return _is_stray(mend, trial.claim, support) or stands_alone(trial, support)
 
 
-def _has_unknown_function(claim: Claim) -> bool:
-    """One that is only applied to numbers and indices is a table of constants, such as the count n(1, y)."""
-    whole = Term("list", claim.terms)
-    indices = {binder.args[1] for binder in whole.find("sum", "prod")}
-    return any(
-        not (is_value(part) or part in indices) for call in whole.find("call") for part in call.args[1:]
-    )
-
-
-def _has_odd_event(claim: Claim) -> bool:
-    events = (event for term in claim.terms for event in term.find("event"))
-    return any(not event.name or "bar" in event.args[0].name for event in events)
-
-
-def _may_be_an_equation(claim: Claim, link: Link, sizes: set[str]) -> bool:
-    """Whether it has the look of a definition, or of something to be solved."""
-    left, right = claim.sides
-    is_law = left.op == "prob" and "prob" in right.ops and not claim.rules
-    if is_name(left) and not link.previous and not is_law:
-        return True
-    only_left, only_right = (
-        {name for name in atoms(a) - atoms(b) - sizes if "|" not in name}
-        for a, b in ((claim.left, claim.right), (claim.right, claim.left))
-    )
-    if only_right or (left.op == "derivative" and right is ZERO):
-        return True
-    if left.op in COMPUTED:
-        return False
-    is_constant = claim.sign == "=" and bool(atoms(left)) != bool(atoms(right))
-    in_one_unknown = claim.sign == "=" and len(atoms(left) | atoms(right)) == 1 and claim.ops <= ARITHMETIC
-    return len(only_left) > 1 or is_constant or (in_one_unknown and not link.previous)
-
-
-def _bears_on(other: Link, own: frozenset[str], record: Record) -> bool:
-    """Whether another relation might be about these unknowns, and so a premise that went unused."""
-    left, right, sign = other.left.term, other.right.term, other.sign.text
-    if sign in (r"\in", r"\to") or other in record.identities:
-        return False
-    if left is None or right is None:
-        return True
-    names = {name.removesuffix("()") for name in own}
-    defines_another = left.op in ("sym", "call") and key(left) not in names and sign != r"\sim"
-    is_bound = sign in ORDERINGS and min(left.size, right.size) <= 3 and not other.setting.formula.display
-    shares = (atoms(left) | atoms(right)) & own or ("prob" in left.ops and any("|" in name for name in own))
-    return bool(shares) and not defines_another and not is_bound
+# For the kinds of change that an unsaid fact could explain, what shows that none does.
+GROUNDS: dict[str, Callable[[Mend, Trial, Support], bool]] = {
+    "operator": _reuses_an_index,
+    "factor": _has_other_arguments,
+    "event": _is_misnamed,
+    "symbol": _is_wrong_symbol,
+}
