@@ -17,6 +17,7 @@ STEP_WORK = 30_000  # operations in favour of one step, and as many again agains
 FINISHING_WORK = 40_000  # operations to finish with a step that has held in its first instances
 CLAIMED_SHARES = 10  # times as much work for a step that an annotation marks as a claim
 TERM_SIZE = 2_500  # nodes of a side once its definitions are put in
+TERM_HEIGHT = 100  # and operators within one another, which Python must recurse through
 
 
 class LimitError(Exception):

@@ -61,6 +61,10 @@ class Claim:
         return self.written or (self.left, self.right)
 
     @property
+    def is_within_limits(self) -> bool:
+        return all(term.is_within_limits for term in self.terms)
+
+    @property
     def origins(self) -> list[Link]:
         links = (*(rule.origin for rule in self.rules), self.source)
         return list(dict.fromkeys(link for link in links if link))

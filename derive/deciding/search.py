@@ -120,9 +120,8 @@ class Search:
                 continue
             effects.add(effect)
             moved = claim.rewritten(rule)
-            sizes = [term.size for term in moved.terms]
-            claim.purse.left -= 12 + sum(sizes) // 3
-            if moved.terms not in results and max(sizes) <= limits.TERM_SIZE:
+            claim.purse.left -= 12 + sum([term.size for term in moved.terms]) // 3
+            if moved.terms not in results and moved.is_within_limits:
                 results.add(moved.terms)
                 far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
                 yield cost + 0.35 * ranks[rule.pattern, rule.loose] + uses + 0.2 * far, moved
@@ -185,7 +184,7 @@ class Search:
             rules = (rule for term in claim.terms for rule in self._hidden_dependences(term))
             moves = (claim.rewritten(rule) for rule in rules if may_use(rule, claim, self.link, self.memory))
             moved = next((moved for moved in moves if moved.terms != claim.terms), None)
-            if moved is None or max(term.size for term in moved.terms) > limits.TERM_SIZE:
+            if moved is None or not moved.is_within_limits:
                 break
             claim = moved
         return claim

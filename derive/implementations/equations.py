@@ -67,7 +67,7 @@ class Equation:
             rewritten = next((new for new in results if new is not term), None)
             if rewritten is None:
                 return term
-            if (term := rewritten).size > limits.TERM_SIZE:
+            if not (term := rewritten).is_within_limits:
                 break
         raise InconclusiveError("the definitions go round in a circle, or grow past the limit")
 

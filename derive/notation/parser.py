@@ -39,12 +39,6 @@ class Progress:
 
     factors_left: int  # each doubt about a reach parses its operand again, and doubts nest
     terms: dict[tuple[Token, ...], Term] = field(default_factory=dict)
-    heights: dict[Term, int] = field(default_factory=dict)
-
-    def height(self, term: Term) -> int:
-        if term not in self.heights:
-            self.heights[term] = 1 + max(map(self.height, term.args), default=0)
-        return self.heights[term]
 
 
 def parse(tokens: list[Token], reading: Reading) -> Term:
@@ -76,7 +70,7 @@ class Parser(Cursor):
 
     def bounded(self, term: Term) -> Term:
         """`x!!!` and `a/b/c` nest without brackets, so each loop that wraps a term passes it here."""
-        if term.size > DEEPEST and self.progress.height(term) > DEEPEST:
+        if term.height > DEEPEST:
             raise self.unread(TOO_DEEP)
         if term.size > 2 * limits.FORMULA_TOKENS:  # `[F]_a^b` holds F twice
             raise self.unread(

@@ -25,6 +25,8 @@ from functools import cache, lru_cache
 from weakref import ref
 from zlib import crc32
 
+from derive import limits
+
 BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
 SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written above, as in x^{(i)}
 GIVEN = "#given"  # with a count, ends the name of a function whose later arguments stand behind a bar
@@ -52,13 +54,26 @@ _known = Table()
 
 
 class Term:
-    __slots__ = ("__weakref__", "args", "contents", "free", "kin", "mask", "name", "op", "ops", "size")
+    __slots__ = (
+        "__weakref__",
+        "args",
+        "contents",
+        "free",
+        "height",
+        "kin",
+        "mask",
+        "name",
+        "op",
+        "ops",
+        "size",
+    )
     __match_args__ = ("op", "args", "name")
 
     op: str
     args: tuple[Term, ...]
     name: str
     size: int
+    height: int
     ops: frozenset[str]  # every operator within, and the name of every function of the language
     free: frozenset[str]  # the names of the symbols that no binder owns
     kin: frozenset[str]  # the family of every symbol within, bound or not
@@ -74,17 +89,23 @@ class Term:
         term = object.__new__(cls)
         _known[key] = ref(term)
         term.op, term.args, term.name = key
-        size, parts = 1, []
+        size, height, parts = 1, 0, []
         for arg in args:
             size += arg.size
+            height = arg.height if arg.height > height else height
             parts.append(arg.contents)
         owned = args[1].name if op in BINDERS and not args[1].args else None
-        term.size, term.contents = size, _contents(op, "" if op == "num" else name, owned, *parts)
+        term.size, term.height = size, height + 1
+        term.contents = _contents(op, "" if op == "num" else name, owned, *parts)
         term.ops, term.free, term.kin, term.mask = term.contents
         return term
 
     def __repr__(self) -> str:
         return f"{self.op}({', '.join([*filter(None, [self.name]), *map(repr, self.args)])})"
+
+    @property
+    def is_within_limits(self) -> bool:
+        return self.size <= limits.TERM_SIZE and self.height <= limits.TERM_HEIGHT
 
     def with_args(self, args: Iterable[Term]) -> Term:
         new = tuple(args)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from itertools import product as grid
 from operator import mul
 
@@ -28,6 +29,7 @@ COMPONENTS = 3
 SHARPNESS = 12  # in the far worlds, where some outcomes are all but impossible
 POINTS = (0.25, 0.625, 0.8125)  # inside every usual domain
 WIDER_POINTS = {"positive": (0.25, 1.625, 2.8125), "signed": (-1.25, 0.625, 2.8125)}  # by the world's style
+BALLS = {point: arb(point) for point in chain(POINTS, *WIDER_POINTS.values())}
 LARGEST_SUPPORT = 300
 Place = tuple[Hashable, ...]  # a point, with each coordinate as its mantissa and exponent
 
@@ -100,7 +102,7 @@ def _ranges(problem: Problem) -> dict[str, Term]:
         for event in binder.args[0].find("event"):
             as_index = "indexed values" in problem.frame.options and binder.args[1] in event.args[1:]
             as_value = event.args[0] is binder.args[1] and binder.args[2] is not BLANK
-            if as_index or as_value:
+            if (as_index or as_value) and not any("prob" in end.ops for end in binder.args[2:]):
                 found[event.name] = binder
     return found
 
@@ -141,10 +143,10 @@ def _values_of(label: str, world: World) -> list[Ball]:
     if literals:
         return [exact(at) for at in sorted(literals | ({0, 1} if literals <= {0, 1} else set()))]
     if count := LONG.get(world.number):
-        return [exact((at + 0.5) / count) for at in range(count)]
+        return [arb((at + 0.5) / count) for at in range(count)]
     wider = WIDER_POINTS.get(world.style, POINTS)
     fits = domain is None or all(domain.low < point < domain.high for point in wider)
-    return [exact(point) for point in (wider if fits else POINTS)]
+    return [BALLS[point] for point in (wider if fits else POINTS)]
 
 
 def support(variable: Term, world: World) -> list[Value]:
@@ -212,9 +214,9 @@ def probability(term: Term, world: World) -> Value:
     if "markov" in world.frame.options:  # of its own chain, a state depends on its neighbours alone
         total = ONE
         for target in sorted(targets, key=_time):
-            chain = sorted((o for o in given if o.label == target.label), key=_time)
-            now = sum(_time(o) < _time(target) for o in chain)
-            kept = [o for o in given if o not in chain or o in chain[max(now - 1, 0) : now + 1]]
+            states = sorted((o for o in given if o.label == target.label), key=_time)
+            now = sum(_time(o) < _time(target) for o in states)
+            kept = [o for o in given if o not in states or o in states[max(now - 1, 0) : now + 1]]
             total *= _joint(term.name, [target, *kept], world) / _joint(term.name, kept, world)
             given = [*given, target]
         return total

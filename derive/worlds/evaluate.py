@@ -55,7 +55,7 @@ def arguments(terms: Sequence[Term], world: World) -> list[Value]:
 
 @lru_cache(maxsize=4096)
 def _number(digits: str, _bits: int) -> Ball:
-    return exact(int(digits)) if len(digits) < 3 and digits.isdigit() else arb(digits)
+    return exact(int(digits)) if len(digits) < 4 and digits.isdigit() else arb(digits)
 
 
 def _add(term: Term, world: World) -> Value:
@@ -242,8 +242,9 @@ def _is_member(element: Term, collection: Term, world: World) -> bool:
     if collection.op == "set":
         return any(values.largest(values.minus(value, m)) < 1e-40 for m in arguments(collection.args, world))
     if collection.op == "list" and len(collection.args) == 2:
-        low, high = arguments(collection.args, world)
-        return bool(low <= value <= high)
+        low, high = (evaluate(end, world) for end in collection.args)
+        gaps = (*values.entries(values.minus(value, low)), *values.entries(values.minus(high, value)))
+        return all(_sign(gap, world) >= 0 for gap in gaps)
     world.weak = True
     return world.uniform("member", world.index(element), repr(collection)) < 0.6
 

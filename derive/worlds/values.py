@@ -12,7 +12,8 @@ from derive import limits
 Ball: TypeAlias = Any
 Value: TypeAlias = Any  # a Ball, or a matrix that is larger than 1 x 1
 BITS = 320  # enough for a fourth derivative by differences to keep twenty digits
-WHOLE = {number: arb(number) for number in range(-1, 33)}  # the usual indices, which are known by their `id`
+# One ball for each usual index, so that it is known by its `id`, and so is what was worked out at it.
+WHOLE = {number: arb(number) for number in range(-1, 257)}
 WHOLE_IDS = {id(ball): number for number, ball in WHOLE.items()}
 ZERO, ONE = WHOLE[0], WHOLE[1]
 HUGE, LONGEST = arb(1e30), arb(10**limits.NUMBER_DIGITS)
@@ -44,10 +45,8 @@ def precision(bits: int = BITS) -> Iterator[None]:
         ctx.prec = before
 
 
-@lru_cache(maxsize=1 << 10)
-def exact(number: float) -> Ball:
-    """One ball for each number, so that what was worked out at that number is found again."""
-    return WHOLE[int(number)] if number in WHOLE else arb(number)
+def exact(number: int) -> Ball:
+    return WHOLE[number] if number in WHOLE else arb(number)
 
 
 def is_array(value: Value) -> bool:
@@ -126,11 +125,13 @@ def product(factors: Sequence[Value]) -> Value:
 def whole(value: Value) -> int | None:
     if (known := WHOLE_IDS.get(id(value))) is not None:
         return known
-    is_tight = type(value) is arb and (value.is_exact() or value.rad() < 1e-30)
-    if is_tight and abs(value) > LONGEST and value.is_finite():  # flint aborts if it cannot store the digits
+    if type(value) is not arb or not (value.is_finite() and value.rad() < 1e-30):
+        return None
+    # Asked for the integer in a ball of an extreme size, flint ends the process.
+    if abs(value) > LONGEST:
         raise BeyondError(f"a whole number is past the limit of {limits.NUMBER_DIGITS:,} digits")
-    number = value.unique_fmpz() if is_tight else None
-    return None if number is None else int(number)
+    nearest = value if value.is_integer() else (value + 0.5).mid().floor().mid()
+    return int(nearest.unique_fmpz()) if value.contains(nearest) else None
 
 
 def raise_to(base: Ball, exponent: Ball) -> Ball:

@@ -1,5 +1,7 @@
 """The two worst faults: a wrong step passed, and a valid one refuted."""
 
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -26,3 +28,20 @@ def test_a_valid_step_is_not_refuted(note):
 @pytest.mark.parametrize("note", lines("always_passed.txt"))
 def test_a_valid_step_passes_far_off_too(note):
     assert check_text(note, "markdown").steps[-1].verdict.passed
+
+
+MISFITS = r"""\mathbf{x} \mathbf{A} \infty 0 \sqrt{-1} 2^{2^{35}} e^{-e^{100}} E[X] p(x) f(x) (1,2) n i n_i
+\sum_ix_i \mathcal{N}(\mathbf{x};0,\mathbf{A}) \int_0^1xdx \frac{d}{dx}x^2 \mathbb{1}[x>0] \|x\|""".split()
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_a_step_with_parts_that_make_no_sense_gets_a_verdict(seed):
+    draw = random.Random(seed)
+    note = draw.choice(lines("always_passed.txt") + lines("never_refuted.txt"))
+    for _ in range(2):
+        letters = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z](?![a-zA-Z])|\d").finditer(note, note.index("$"))
+        at = draw.choice(list(letters)).start()
+        note = f"{note[:at]}{{{draw.choice(MISFITS)}}}{note[at + 1 :]}"
+    report = check_text(note, "markdown")
+    assert report.steps
+    assert not report.faults

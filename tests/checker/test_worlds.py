@@ -83,3 +83,18 @@ def test_equal_terms_stay_one_object_while_unused_ones_are_let_go():
     assert tree.add(tree.sym("kept"), tree.ONE) is kept
     tree._known.sweep()
     assert ("num", (), "99998") not in tree._known
+
+
+def test_a_whole_number_is_known_at_any_size():
+    tiny = (-arb(100).exp()).exp()
+    cases = [
+        arb(1) / 3 * 3,
+        arb(-7) / 3 * 3,
+        arb(2**400 + 1),
+        arb(2.5),
+        tiny,
+        arb(5, tiny),
+        arb(0, tiny),
+        arb("nan"),
+    ]
+    assert list(map(values.whole, cases)) == [1, -7, 2**400 + 1, None, None, 5, 0, None]

@@ -1,12 +1,13 @@
 """Past a limit the answer names it, and one bad formula never hides the rest of its page."""
 
 import time
+from functools import reduce
 from itertools import pairwise
 from string import ascii_letters
 
 import pytest
 
-from derive import check_text, limits
+from derive import Verdict, check_text, limits
 from derive.checking import check_file
 from derive.documents.formats import read_document
 from derive.documents.project import Project
@@ -163,3 +164,12 @@ def test_inputs_are_bounded(tmp_path, name, message):
     assert [message in fault.message for fault in report.faults] == [True]
     assert len(report.steps) == 1
     assert_the_rest_is_checked(report)
+
+
+@pytest.mark.parametrize("form", [r"\frac{1}{1 + %s}", "f(%s)"])
+def test_definitions_that_nest_too_deeply_leave_a_step_open(form):
+    names, page = "abcdghkmqrsuvwz", ""
+    for earlier, name in pairwise(names):
+        body = reduce(lambda inner, _: form % inner, range(18), earlier)
+        page += f"$${name} := {body}$$\n\n"
+    assert check_text(page + "$$z + 1 = a^2 + a$$", "markdown").steps[-1].verdict is Verdict.OPEN
