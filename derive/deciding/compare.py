@@ -109,9 +109,7 @@ class Instances:
                 )
                 if not number or kind is not self.failure.result:
                     self.failure = Outcome(kind if not number else Result.UNDEFINED, str(error), world)
-                # Shapes that clash under three choices of sizes clash under all.
-                is_hopeless = (number > 0 and world.work > 1_500) or (number > 1 and kind is Result.CLASH)
-                if isinstance(error, BeyondError) or (is_hopeless and not found):
+                if isinstance(error, BeyondError) or (world.work > 1_500 and number > 0 and not found):
                     return
                 continue
             if outcome:
