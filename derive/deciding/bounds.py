@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from itertools import chain
 
 from flint import arb
 
@@ -87,7 +88,7 @@ def _fails_far_off(instances: Instances, sign: str) -> Outcome | None:
     """A climb stays near its start and changes no size, yet a wrong bound may fail only for large ones."""
     if instances.gaps or not instances.problem.ops.isdisjoint(APPROXIMATE):
         return None
-    for far in instances.far_off([*FAR, *LONG]):
+    for far in chain.from_iterable(map(instances.far_off, (FAR, LONG))):
         if (_margin(far, sign) or 0) < 0 and _is_stable(instances, far):
             return far
     return None

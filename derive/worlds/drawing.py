@@ -44,7 +44,10 @@ def scale(seed: int, world: int, *key: Hashable) -> Ball:
 
 @lru_cache(maxsize=1 << 12)
 def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hashable, ...]) -> Ball:
-    """A number in the style of a world. The worlds that are far choose its sign themselves."""
+    """A number in the style of a world. The worlds that are far choose its sign themselves.
+
+    The key starts with a cell, so all the outcomes of a random variable have one scale.
+    """
     low, high, style = domain.low, domain.high, style_of(world)
     if domain.members:
         # Successive worlds step through the members, so that both values of a label are met.
@@ -52,12 +55,12 @@ def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hash
         return exact(domain.members[(start + world) % len(domain.members)])
     if math.isfinite(low) and math.isfinite(high):
         inside = between(low + 0.04 * (high - low), high - 0.04 * (high - low), grain, (seed, world, *key))
-        if (factor := scale(seed, world, *key)) is ONE:
+        if (factor := scale(seed, world, *key[:2])) is ONE:
             return inside
         return low + (inside - low) * factor if factor < 1 else high - (high - inside) / factor
     is_small = style == "unit" or (style == "mixed" and uniform(seed, world, "small", key[0]) < 0.5)
     least, most = (0.15, 0.9) if is_small else (1.1 if style == "mixed" else 0.3, 3)
-    size = between(least, most, grain, (seed, world, *key)) * scale(seed, world, *key)
+    size = between(least, most, grain, (seed, world, *key)) * scale(seed, world, *key[:2])
     if math.isfinite(low) or math.isfinite(high):
         return low + size if math.isfinite(low) else high - size
     negatives = 0.5 if world != 2 else 1 if key[1] == () else 0.6  # the first signed world leans that way

@@ -175,6 +175,7 @@ def _call(term: Term, world: World) -> Value:
     if (shape := world.shapes.result(term)) is None:
         return world.unknown(head.name, point, member, 0)
     rows, columns = (len(world.span(axis)) for axis in shape)
+    world.spend(rows * columns * len(point) // 4)
     return values.array(
         rows, columns, [world.unknown(head.name, point, member, at) for at in range(rows * columns)]
     )

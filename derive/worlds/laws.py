@@ -61,7 +61,8 @@ def _law(symbol: Term, cell: Cell, world: World) -> Law:
     source: Hashable = (key, index[: len(symbol.args)]) if independent else "all"
     alike = independent and "identical" in world.frame.options and bool(symbol.args)
     count = 2 + (not symbol.args) if independent else OUTCOMES
-    weights = random_weights(key if alike else source, count, world)
+    origin = key if alike else source
+    weights = random_weights(origin, count, world)
     noises = (s for s in world.shapes.symbols if s.name.endswith(("#gauss", "#noise")) and not s.args)
     if is_tied and (noise := next(noises, None)):
         source, weights, _ = _law(noise, world.cells(noise)[0][0], world)
@@ -75,8 +76,8 @@ def _law(symbol: Term, cell: Cell, world: World) -> Law:
     domain = world.problem.domain(symbol.name)
     if world.number % 4 == 3 and not (domain and (domain.members or domain.kind in STRUCTURES)):
         outcomes = [outcomes[0] + (value - outcomes[0]) / 8 for value in outcomes]  # a narrow law
-    if domain is None:  # one variable may be far wider than another
-        outcomes = [value * world.scale(key, "law") for value in outcomes]
+    if domain is None and world.style == "far" and period == count:  # a heavy tail: what is rare is large
+        outcomes = [value * world.scale(origin, at) for at, value in enumerate(outcomes)]
     if domain and domain.kind == "zero-mean":
         mean = sum((weight * value for weight, value in zip(weights, outcomes, strict=True)), ZERO)
         outcomes = [value - mean for value in outcomes]
