@@ -143,6 +143,10 @@ class Ranks(ABC):
 
         return max(reversed(factors), key=weight)
 
+    def _is_array(self, term: Term) -> bool:
+        """A symbol that has just been given a rank does not show it in its shape yet."""
+        return bool(self.of(term) or (term.op == "sym" and self.ranks.get((term.name, len(term.args)))))
+
     def press(self, term: Term, rank: int, firmly: bool = False) -> None:
         """Make a term a vector or a matrix, if some symbol in it is still free to be one."""
         op, args = term.op, term.args
@@ -154,7 +158,7 @@ class Ranks(ABC):
         elif op == "add":
             for part in args:
                 self.press(part, rank, firmly)
-        elif op == "mul" and not any(map(self.of, args)):
+        elif op == "mul" and not any(map(self._is_array, args)):
             self.press(self._main_factor(args), rank, firmly)
         elif op == "call" and args[0].name not in self.results and firmly:
             self.results[args[0].name] = rank
