@@ -18,7 +18,7 @@ from derive.worlds.values import Ball, BeyondError, ClashError, DivergenceError,
 from derive.worlds.world import World
 
 AGREEMENTS = 3
-STEPWISE = frozenset({"indicator", "cases", "sign", "floor", "ceil", "max", "min"})
+STEPWISE = frozenset({"rel", "indicator", "cases", "sign", "floor", "ceil", "max", "min"})
 EVEN = frozenset({"bars", "abs", "sqrt", "norm", "pow"})  # these can hide a sign
 FOLDING = frozenset({"bars", "abs", "sqrt", "arcsin", "arccos", "arctan"})
 CHEAP = 600  # operations in one world, below which more worlds are worth trying
@@ -68,6 +68,7 @@ class Instances:
         premises = problem.terms[2:]
         self.conditions = [*problem.conditions, *(premise for premise in premises if premise.op == "rel")]
         self.gaps = [premise for premise in premises if premise.op != "rel"]
+        self.found: dict[int, Outcome] = {}  # by world, for each further sense in which the claim is tried
         self.is_closed = not problem.free and problem.ops.isdisjoint({"prob", "integral", "identity", "ones"})
 
     def admits(self, world: World) -> bool:
@@ -95,25 +96,26 @@ class Instances:
         if self.problem.shapes.clash:
             self.failure = Outcome(Result.CLASH, self.problem.shapes.clash)
             return
-        found = 0
+        found = wasted = 0
         patience = 40 if self.conditions else 3 if self.gaps else 6
         for number in range(1 if self.is_closed else 2 * count + patience):
             if found == count or (not found and number >= patience):
                 return
             world = world_of(self.problem, number)
             try:
-                outcome = self.prepared(world)
+                outcome = self.found.get(number) or self.prepared(world)
             except UndefinedError as error:
                 kind = {ClashError: Result.CLASH, DivergenceError: Result.DIVERGES}.get(
                     type(error), Result.UNDEFINED
                 )
                 if not number or kind is not self.failure.result:
                     self.failure = Outcome(kind if not number else Result.UNDEFINED, str(error), world)
-                if isinstance(error, BeyondError) or (world.work > 1_500 and number > 0 and not found):
+                wasted += world.work
+                if isinstance(error, BeyondError) or (wasted > CHEAP and number > 0 and not found):
                     return
                 continue
             if outcome:
-                found += 1
+                found, self.found[number] = found + 1, outcome
                 yield outcome
 
 
@@ -207,10 +209,12 @@ def equal(instances: Instances) -> Outcome:
         return instances.failure if not agreed else Outcome(Result.UNDEFINED, "the sides seldom have a value")
     if failure := _fails_far_off(instances, agreed[0]):
         return failure
-    is_zero = all(outcome.vanishes for outcome in agreed)
-    can_vanish_idly = problem.free and not problem.ops.isdisjoint(STEPWISE | {"derivative"})
-    if is_zero and can_vanish_idly and not any(side.op == "num" for side in problem.terms[:2]):
-        return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
+    if problem.free and not any(side.op == "num" for side in problem.terms[:2]):
+        is_stepwise = not problem.ops.isdisjoint(STEPWISE)
+        if (is_stepwise or "derivative" in problem.ops) and all(outcome.vanishes for outcome in agreed):
+            return Outcome(Result.UNDEFINED, "both sides were zero at every point tried")
+        if is_stepwise and instances.gaps and len({values.show(outcome.left) for outcome in agreed}) == 1:
+            return Outcome(Result.UNDEFINED, "the premise was solved in one of the cases only")
     return passing(min(agreed, key=lambda outcome: outcome.vanishes))
 
 
