@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from derive.deciding.claims import Claim, idle_derivatives
 from derive.deciding.memory import Entry, Memory
-from derive.reading.rules import Rule, key
+from derive.reading.rules import Effect, Rule, key
 from derive.terms.binding import substitute
 from derive.terms.tree import Term, entry, family, integer, is_bold, letter, stem, sym
 
@@ -21,7 +21,7 @@ class Renaming(Rule):
     ) -> Term:
         return substitute(term, {self.pattern.name: self.body})
 
-    def effect(self, term: Term) -> tuple[tuple[Term, Term], ...]:  # type: ignore[override]
+    def effect(self, term: Term) -> Effect:
         return ((term, self.apply(term)),)
 
 

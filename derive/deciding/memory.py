@@ -81,7 +81,10 @@ class Memory:
 
     def candidates(self, *terms: Term) -> list[Entry]:
         names = dict.fromkeys(chain(*map(parts_by_key, terms)))
-        return [entry for name in names if name in self.entries for entry in self.entries[name][:-41:-1]]
+        return [entry for name in names if name in self.entries for entry in self.recent(name)]
+
+    def recent(self, name: str) -> list[Entry]:
+        return self.entries[name][:-41:-1]
 
     def forget(self, subject: Term) -> None:
         """A name is bound anew, so what was said about it no longer holds."""

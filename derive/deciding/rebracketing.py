@@ -56,7 +56,7 @@ def rebracketed(link: Link, record: Record) -> Finding | None:
     for term, repair in islice(_balanced(link, side, error.token), READINGS):
         side.term = term
         support = Support(record, Search(record.memory, link))
-        support.allow(0.2)
+        support.allow(0.1)
         if support.search.explore(support.claim, FEW_TRIALS):
             side.error = None
             return Finding(Verdict.REFUTED, str(error), repair=repair, is_misprint=True)

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 from derive.deciding import assumptions
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Claim, Trial, strangers
+from derive.deciding.claims import Claim, Trial, loners, strangers
 from derive.deciding.record import Record
 from derive.deciding.trials import test
 from derive.notation.vocabulary import ORDERINGS
@@ -134,12 +134,10 @@ class Rescuer:
             is_plausible = rescue.is_usual or not (
                 only_usual or rescue.assumption.letters or claim.sign in ORDERINGS
             )
-            if (
-                is_plausible
-                and not self._is_denied(rescue, claim)
-                and test(rescue.applied(claim)).outcome.holds
-            ):
-                return rescue
+            if is_plausible and not self._is_denied(rescue, claim):
+                assumed = rescue.applied(claim)
+                if not loners(assumed) and test(assumed).outcome.holds:
+                    return rescue
         return None
 
     def _is_denied(self, rescue: Rescue, claim: Claim) -> bool:

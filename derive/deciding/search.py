@@ -6,7 +6,7 @@ one side has, and recent statements to old ones. Its bounds count trials, not ti
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -16,11 +16,11 @@ from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, idle_deriv
 from derive.deciding.compare import Result
 from derive.deciding.conventions import conventions
 from derive.deciding.implied import implied
-from derive.deciding.memory import Memory
-from derive.deciding.scope import may_use
+from derive.deciding.memory import Entry, Memory
+from derive.deciding.scope import MOMENTS, may_use
 from derive.deciding.trials import test
 from derive.reading.page import Link
-from derive.reading.rules import Rule, key
+from derive.reading.rules import Effect, Rule, key, parts_by_key
 from derive.terms.tree import Term, family, integer, sub
 
 DEPTH = 14
@@ -35,6 +35,7 @@ class Search:
     untried: list[Claim] = field(default_factory=list)  # sure to fail, and so tested only if they come near
     seen: set[tuple[object, ...]] = field(default_factory=set)
     known_moves: dict[tuple[object, ...], list[tuple[float, Claim]]] = field(default_factory=dict)
+    known_effects: dict[tuple[object, ...], list[tuple[Entry, Effect]]] = field(default_factory=dict)
 
     def attempt(self, claim: Claim) -> Trial | None:
         """Test one claim, unless it was tested before or cannot hold."""
@@ -108,10 +109,8 @@ class Search:
         before, everything = claim.terms, Term("list", claim.terms)
         ranks: Counter[tuple[Term, bool]] = Counter()
         results, effects = {before}, set()
-        entries = [*self.memory.candidates(*before), *(self.ahead.candidates(*before) if self.ahead else ())]
-        for rule, cost in (*entries, *conventions(everything), *implied(claim, everything, self.memory)):
-            effect = tuple(map(rule.effect, before))
-            if not any(effect) or effect in effects or ranks[rule.pattern, rule.loose] == remembering.RECENT:
+        for (rule, cost), effect in self._bearing_on(claim, everything):
+            if effect in effects or ranks[rule.pattern, rule.loose] == remembering.RECENT:
                 continue
             uses = claim.rules.count(rule)
             if uses > 1 + _is_assumed(rule) or not may_use(rule, claim, self.link, self.memory):
@@ -126,6 +125,18 @@ class Search:
                 far = bool(rule.origin and rule.origin.setting.section != self.link.setting.section)
                 yield cost + 0.35 * ranks[rule.pattern, rule.loose] + uses + 0.2 * far, moved
                 ranks[rule.pattern, rule.loose] += 1
+
+    def _bearing_on(self, claim: Claim, everything: Term) -> Iterator[tuple[Entry, Effect]]:
+        """The rules that would change a claim. Most names stand in the same parts as they did in the last."""
+        moments = None if everything.ops.isdisjoint(MOMENTS) else everything  # a law reaches beyond its name
+        for memory in filter(None, (self.memory, self.ahead)):
+            for name, parts in parts_by_key(everything).items():
+                if name in memory.entries:
+                    if (asked := (memory, moments, *parts)) not in self.known_effects:
+                        self.known_effects[asked] = _with_effects(memory.recent(name), everything)
+                    yield from self.known_effects[asked]
+        unsaid = (*conventions(everything), *implied(claim, everything, self.memory))
+        yield from _with_effects(unsaid, everything)
 
     def explore(self, start: Claim, trials: int) -> Trial | None:
         """Test the claim as written, then with its names unfolded, then with the likeliest other rules."""
@@ -225,6 +236,10 @@ class Search:
 
     def best_failure(self) -> Trial | None:
         return min(self.failures, key=lambda trial: _remoteness(trial.claim), default=None)
+
+
+def _with_effects(entries: Iterable[Entry], term: Term) -> list[tuple[Entry, Effect]]:
+    return [(entry, effect) for entry in entries if (effect := entry.rule.effect(term))]
 
 
 def _remoteness(claim: Claim) -> tuple[bool, int, int]:

@@ -29,6 +29,7 @@ from derive.terms.tree import (
 INDEX_LETTERS = frozenset("ijklt")
 UNRULED = frozenset({"num", "const", "blank", "list", "event"})
 QUANTITIES = frozenset({"sym", "call", "prob", "expect", "under", "derivative", "at", "given"})
+Effect = tuple[tuple[Term, Term], ...]
 
 
 def is_quantity(term: Term) -> bool:
@@ -96,8 +97,7 @@ class Rule:
             return frozenset(), frozenset({"prob"})
         return frozenset(map(family, pattern.free - self.indices)), pattern.ops
 
-    @lru_cache(maxsize=1 << 12)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
-    def effect(self, term: Term) -> tuple[tuple[Term, Term], ...]:
+    def effect(self, term: Term) -> Effect:
         """Each part of a term that the rule is about, with what it makes of that part."""
         families, ops = self.needs
         if not (families <= term.kin and ops <= term.ops):
@@ -111,7 +111,7 @@ class Rule:
         families, ops = self.needs
         return self._rewritten(term, bound, varied) if families <= term.kin and ops <= term.ops else term
 
-    @lru_cache(maxsize=1 << 12)  # noqa: B019
+    @lru_cache(maxsize=1 << 12)  # noqa: B019 (one bound for all rules keeps a long page's memory flat)
     def _rewritten(self, term: Term, bound: frozenset[str], varied: frozenset[str]) -> Term:
         op, args = term.op, term.args
         may_match = op in self.kinds and not (op == "sym" and term.name in bound)

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from derive.notation.tokens import spell
 from derive.notation.vocabulary import ORDERINGS
@@ -154,6 +155,7 @@ class Traits:
         return " | ".join(map(_clause, latest))
 
 
+@lru_cache(maxsize=256)
 def _clause(setting: Setting) -> str:
     before = re.split(r"⟧(?!,? (?:and )?(?:⟦|$))|;|\b(?:but|while|whereas)\b|\w and\b", setting.lead)[-1]
     after = re.sub(r"^(?:,? (?:and )?⟦\d+⟧)+", "", setting.tail)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from hashlib import blake2b
+from hashlib import blake2b, shake_128
+from struct import iter_unpack
 
 from flint import arb
 
@@ -68,13 +69,11 @@ def number_in(domain: Domain, seed: int, world: int, grain: int, key: tuple[Hash
 
 
 @lru_cache(maxsize=1 << 11)
-def _waves(count: int, key: tuple[Hashable, ...]) -> tuple[Ball, Ball, list[list[Ball]]]:
+def _waves(count: int, key: tuple[Hashable, ...]) -> tuple[Ball, Ball, list[tuple[Ball, Ball]]]:
     """The level and phase of a smooth function, and its slope and pace along each argument."""
-    ranges = [((-1, 1), (0, 6)), *[((-0.6, 0.6), (0.4, 1.3))] * count]
-    (level, phase), *slopes = (
-        [between(*limits, GRAIN, (*key, at, limits)) for limits in pair] for at, pair in enumerate(ranges)
-    )
-    return level, phase, slopes
+    shares = iter_unpack("<HH", shake_128(repr(key).encode()).digest(4 * count + 4))
+    (level, phase), *slopes = ((a / (1 << 16), b / (1 << 16)) for a, b in shares)
+    return arb(2 * level - 1), arb(6 * phase), [(arb(1.25 * a - 0.625), arb(b + 0.375)) for a, b in slopes]
 
 
 def smooth(arguments: Sequence[Ball], key: tuple[Hashable, ...]) -> Ball:

@@ -19,7 +19,7 @@ CLOSE = 1e-22
 PROBABILITIES = frozenset({"prob", "event", "list", "sym", "mul", "div"})
 
 
-class _NoKernelError(UndefinedError):
+class _NoKernelError(BeyondError):
     def __init__(self) -> None:
         super().__init__("the integrand is no Gaussian, Gamma, Beta or Dirichlet kernel")
 

@@ -19,7 +19,7 @@ Point = tuple[Ball, Ball]
 
 def solve(gap: Term, unknown: Term, world: World) -> bool:
     """Choose the entries of `unknown` so that `gap` is zero. All zeros is no solution: it proves anything."""
-    _residual(gap, world)
+    _residual(gap, world)  # to see which cells it reads
     cells = [
         cell
         for symbol in (unknown.args if unknown.op == "list" else [unknown])

@@ -187,8 +187,9 @@ class World:
 
     def pin(self, cell: Cell, value: Ball) -> None:
         """Set a cell for good. No sum or derivative is under way."""
+        if self.pinned.get(cell, self.drawn.get(cell)) is not value:
+            self.scope = self.scope.unsettled(bit_of(family(cell[0])))
         self.pinned[cell] = value
-        self.scope = self.scope.unsettled(bit_of(family(cell[0])))
         self.work = 0
 
     # Drawing.
