@@ -111,12 +111,19 @@ def _unwrapped(tokens: list[Token]) -> list[Token]:
     while at < len(tokens):
         text, end = tokens[at].text, pairs.get(at, at)
         before = tokens[at - 1].text if at and at - 1 not in dropped else ROW
-        starts_statement = before in (ROW, r"\{", ":", r"\implies")
+        is_system = before == r"\{" and not _continues(tokens[max(at - 3, 0) : at - 1])
+        starts_statement = is_system or before in (ROW, ":", r"\implies")
         if text in BLOCKS and end > at and starts_statement and _holds_sign(tokens, at, pairs):
             dropped |= {at, end} | ({at - 1} if before == r"\{" else set())
             end = at
         at = end + 1
     return [token for at, token in enumerate(tokens) if at not in dropped]
+
+
+def _continues(tokens: list[Token]) -> bool:
+    """Whether a value must follow, as the cases do in `f(x) = \\{ ...`."""
+    texts = [token.text for token in tokens if token.text != "&"]
+    return not JOINING.isdisjoint(texts[-1:])
 
 
 def _holds_sign(tokens: list[Token], opener: int, pairs: dict[int, int]) -> bool:
