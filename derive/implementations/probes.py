@@ -95,7 +95,7 @@ class Prober:
             raw = np.round(rng.uniform(style.low, style.high, shape) / unit) * unit
             raw = raw * (style.sign or rng.choice([-1, 1], shape))
         if style.outlier != 1 and shape:
-            raw[..., rng.integers(shape[-1])] *= style.outlier
+            raw = raw * np.where(np.arange(shape[-1]) == rng.integers(shape[-1]), style.outlier, 1)
         return argument.domain.make(np.asarray(raw))
 
     def draw(
