@@ -23,6 +23,7 @@ UNIVERSAL = cue(
 )
 PARAMETERS = frozenset(r"\alpha \beta \gamma \delta \epsilon \varepsilon \eta \kappa \omega".split())
 SYMMETRIC = r"A C D G H K L M P Q R S V \Sigma \Lambda \Omega \Psi \Gamma a k \sigma"
+CHANCES = frozenset(r"p q P \pi \theta \phi".split())
 MODEL = cue(r"independen|assum|model|markov|graph|factori|depends? only|does not depend")
 CONVENTION_REACH = 6_000  # characters of prose
 Finder = Callable[[Problem], list[Term]]
@@ -66,6 +67,15 @@ class Assumption:
     rare: bool = False  # too rare to outweigh a slip that explains the step as well
     annotation: str = ""
     suits: Callable[[Problem], bool] | None = None
+    topic: re.Pattern[str] | None = None  # a weaker cue, which counts for the letters of chances alone
+
+
+def _naming(noun: str, otherwise: str) -> re.Pattern[str]:
+    """A noun counts where it names the symbol: "the distribution w", but not "a distribution with mean w"."""
+    adjectives = r"((?!(of|from|with|in|under|by|to|for|as) )[\w-]+ |(vector|set|list) of ){0,4}"
+    before = rf"\b({noun})( vectors?| mass function)?,? +⟦⟧"
+    after = rf"⟦⟧[ ,]+(is|are|be|denotes?|represents?|as) {adjectives}({noun})"
+    return re.compile(rf"{before}|{after}|\b({otherwise})", re.IGNORECASE)
 
 
 def _has_second_moments_only(problem: Problem) -> bool:
@@ -188,10 +198,14 @@ ASSUMPTIONS = (
     Assumption("{} is diagonal", cue(r"diagonal"), "diagonal", matrices, letters=r"D \Lambda"),
     Assumption(
         "{} sums to 1",
-        cue(r"(sum|add)s? (up )?to (one|1|unity)|probabilit|distribution|normali[sz]ed|mixing|simplex"),
+        _naming(
+            r"probabilit(y|ies)|distributions?",
+            r"(sum|add)s? (up )?to (one|1|unity)|normali[sz]ed|mixing|simplex",
+        ),
         "simplex",
         vectors,
         letters=r"p q \pi w \alpha \theta \phi \gamma r y t P \lambda \mu D",
+        topic=cue("probabilit|distribution"),
     ),
     Assumption("{} is one-hot", cue(r"one-hot|one hot|indicator|1-of-"), "one-hot", vectors, letters="y t I"),
     Assumption(
@@ -207,7 +221,7 @@ ASSUMPTIONS = (
         "{} sums to 0",
         cue(
             r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero"
-            r"|standardi[sz]ed"
+            r"|(?<!non-)standardi[sz]ed"
         ),
         "centred",
         vectors,
@@ -238,8 +252,8 @@ ASSUMPTIONS = (
     Assumption(
         "{} is 0 or 1",
         cue(
-            r"binary|indicator|bernoulli|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)"
-            r"|whether|on or off"
+            r"binary|indicator(?! function)|bernoulli|whether|on or off"
+            r"|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)"
         ),
         "binary",
         scalars,
@@ -255,10 +269,11 @@ ASSUMPTIONS = (
     Assumption("{} is positive", cue(r"positive|non-?negative|counts?\b|number of"), "positive", scalars),
     Assumption(
         "{} lies between 0 and 1",
-        cue(r"probabilit|fraction|proportion|between (0|zero) and (1|one)"),
+        _naming(r"probabilit(y|ies)(?! densit)|fractions?|proportions?", r"between (0|zero) and (1|one)"),
         "unit",
         scalars,
         letters=r"p q \pi \theta \rho \gamma \epsilon \varepsilon \delta \alpha \beta \lambda \phi P",
+        topic=cue(r"probabilit(?!y densit)|fraction|proportion(?!al)"),
     ),
 )
 

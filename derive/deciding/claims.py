@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from derive.deciding.compare import Outcome
@@ -120,6 +121,16 @@ def atoms(term: Term) -> frozenset[str]:
     if op == "nudged" or (op == "fn" and term.name in ("identity", "ones")):
         return atoms(args[0]) if op == "nudged" else frozenset()
     return frozenset().union(*map(atoms, args))
+
+
+@lru_cache(maxsize=1 << 10)
+def names_in(term: Term) -> tuple[Term, ...]:
+    """The symbols and the calls in a term, except where one marks a nudge or a derivative's variable."""
+    if term.op == "sym":
+        return (term,)
+    parts = term.args[:1] if term.op in ("nudged", "derivative") else term.args[term.op == "call" :]
+    own = [term] if term.op == "call" else []
+    return tuple(dict.fromkeys(chain(own, *map(names_in, parts))))
 
 
 def strangers(claim: Claim) -> frozenset[str]:

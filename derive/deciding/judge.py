@@ -152,6 +152,8 @@ def _remember(link: Link, finding: Finding, record: Record) -> None:
     claim = finding.trial.claim if finding.trial and finding.verdict.passed else None
     if claim:
         record.used_early.update(origin for origin in claim.origins if origin not in record.verdicts)
+        if claim.premise:
+            record.memory.solutions.add(link)
         if not claim.origins and not any(claim.notes) and claim.sides[0].op != "prob":
             record.identities.add(link)
         if link in record.identities or (

@@ -1,19 +1,20 @@
 """What the page has said so far, filed so that a step can find the statements that bear on it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
-from derive.deciding.claims import atoms
-from derive.notation.lexicon import Lexicon
+from derive.deciding.claims import atoms, names_in
 from derive.notation.vocabulary import DEFINING, ORDERINGS
 from derive.reading import rules, standard
 from derive.reading.isolating import isolated
-from derive.reading.page import Link
+from derive.reading.page import Link, Page
 from derive.reading.rules import Rule, is_quantity, key, parts_by_key
 from derive.terms import binding, tree
+from derive.terms.printing import latex
 from derive.terms.tree import BLANK, ONE, Term, family, fn, integer, is_bold, letter, sym
 
 DEFINITION_REACH = 25  # links after which a letter may have been taken for something else
@@ -51,18 +52,26 @@ def is_value(term: Term) -> bool:
 def _may_overlap(a: Term, b: Term) -> bool:
     """The weights of layer 1 are not those of layer 2."""
     numbers = {symbol.args[0] for symbol in (a, b) if symbol.args and symbol.args[0].op == "num"}
-    return family(a.name) == family(b.name) and len(numbers) < 2
+    return key(a) == key(b) and len(numbers) < 2
+
+
+def _unshown(part: Term, definition: Rule) -> list[Term]:
+    """What a name depends on and does not show: Z may be the page's Z(t), and J(w) its J(w, b)."""
+    pattern = definition.pattern
+    parameters, shown = (term.args[1:] if term.op == "call" else () for term in (pattern, part))
+    is_shortened = len(shown) < len(parameters) and (part.args[0] if shown else part) is pattern.args[0]
+    omitted = [name for p in parameters if is_shortened and p not in shown for name in names_in(p)]
+    return [*omitted, *(name for name in names_in(definition.body) if key(name) not in pattern.kin)]
 
 
 class Memory:
-    def __init__(
-        self, lexicon: Lexicon, independent: bool, binary: Mapping[str, set[Term]] | None = None
-    ) -> None:
-        self.lexicon, self.independent = lexicon, independent
+    def __init__(self, page: Page, independent: bool, binary: Mapping[str, set[Term]] | None = None) -> None:
+        self.page, self.lexicon, self.independent = page, page.lexicon, independent
         self.binary = binary or {}  # the variables to which the page gives just two values, with those
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
         self.means: dict[Term, Term] = {}
+        self.solutions: set[Link] = set()  # equations that hold at one point, and not identically
         self.has_assumptions = False  # by annotation
         self.constraints: list[Constraint] = []
         self.definitions: dict[str, Rule] = {}  # the latest that was given for each name
@@ -101,32 +110,22 @@ class Memory:
             found[:] = [entry for entry in found if not is_stale(entry.rule)]
         self.constraints = [c for c in self.constraints if not (mentions(c.left) or mentions(c.right))]
 
-    def depends(self, name: str, variable: Term, link: Link, is_far: bool = False, depth: int = 6) -> bool:
+    def depends(self, part: Term, variable: Term, link: Link, is_far: bool = False, depth: int = 6) -> bool:
         """Whether the definition of a name leads to a variable. One from far back may no longer hold."""
-        rule = self.definitions.get(name)
-        if rule is None or rule.origin is None or not depth or name == family(variable.name):
+        rule = self.definitions.get(key(part))
+        if rule is None or rule.origin is None or not depth or key(part) == key(variable):
             return False
-        origin = rule.origin
-        is_near = (
-            origin.setting.section == link.setting.section and link.number - origin.number <= DEFINITION_REACH
+        distance = link.number - rule.origin.number
+        is_near = rule.origin.setting.section == link.setting.section and distance <= DEFINITION_REACH
+        if not (is_near or (is_far and distance <= 3 * DEFINITION_REACH)):
+            return False
+        return any(
+            _may_overlap(inner, variable) or self.depends(inner, variable, link, is_far, depth - 1)
+            for inner in _unshown(part, rule)
         )
-        if not (is_near or (is_far and link.number - origin.number <= 3 * DEFINITION_REACH)):
-            return False
-        inner = rule.body.kin - rule.pattern.kin
-        if family(variable.name) in inner and any(_may_overlap(s, variable) for s in rule.body.find("sym")):
-            return True
-        return any(self.depends(other, variable, link, is_far, depth - 1) for other in sorted(inner))
-
-    def omits(self, symbol: Term, variable: Term, link: Link) -> bool:
-        """Whether a bare Z stands for the Z(t) that the page has defined, with this variable for its t."""
-        rule = self.definitions.get(key(symbol))
-        if not (rule and rule.origin and rule.pattern.op == "call") or symbol is variable:
-            return False
-        is_near = rule.origin.setting.section == link.setting.section
-        return is_near and rule.pattern.args[0] is symbol and variable in rule.pattern.args[1:]
 
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
-        if pattern in body.walk() or pattern.op == "num":
+        if pattern in body.walk() or pattern.op == "num" or (pattern.op == "sym" and body is tree.CONSTANT):
             return
         indices = self._general_indices(pattern, body, origin)
         rule = Rule(pattern, body, origin, note, indices, splits=self.independent)
@@ -141,6 +140,8 @@ class Memory:
         """x_t = x_{t-1} + c holds for every t, but a_n = a_0 + n is about one n, and y_j = 1 about one j."""
         if pattern.op == "sym" and is_value(body) and not (origin and origin.setting.formula.display):
             return frozenset()
+        if origin and pattern is origin.right.term and pattern.op == body.op == "sym" and not body.args:
+            return frozenset()  # A = e_i names one of them
         subscripts = (i for part in pattern.find("sym", "event") for i in part.args[part.op == "event" :])
         limits = {total.args[3].name for total in body.find("sum", "prod")}
         counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes) | limits
@@ -223,7 +224,7 @@ class Memory:
         self.file(left, right, link, 0 if is_quantity(left) else 1)
         if is_given and left.op in ("sym", "call") and self.entries.get(key(left)) and right.free:
             self.definitions[key(left)] = self.entries[key(left)][-1].rule
-        if is_quantity(right):
+        if is_quantity(right) and (is_given or left.op != "derivative" or right.op != "sym"):
             self.file(right, left, link, 0.9 if is_quantity(left) else 0.6)
         if link.case:
             return
@@ -246,11 +247,13 @@ class Memory:
         if left.op == "expect" and len(left.args) == 1 and left.args[0].op == "sym":
             self.moments(left.args[0], right, None, link)
             self.means[left.args[0]] = right
-        if left.name == "variance" and left.args[0] in self.means and left.args[0] not in right.walk():
+        is_spread = left.name == "variance" and integer(right) != 0
+        if is_spread and left.args[0] in self.means and left.args[0] not in right.walk():
             self.moments(left.args[0], self.means[left.args[0]], right, link)
 
     def _law(self, subject: Term | None, right: Term, link: Link) -> None:
         laws, parameters = standard.law_of(right)
+        laws = [law for law in laws if law.form and self._is_called(law.form, parameters[-1], link)] or laws
         if subject is not None and subject.op == "prob":  # x | y ~ ...
             for law in (
                 law for law in reversed(laws) if law.density and subject.args[0].args[0].op == "event"
@@ -262,27 +265,38 @@ class Memory:
             return
         x = sym(subject.name.lower() if len(subject.name) == 1 else subject.name, *subject.args)
         for law in reversed(laws):
+            note = f"{latex(parameters[-1])} is the {law.form}" if law.form and laws[1:] else ""
             if law.density:
                 density = law.given(law.density, parameters, x)
                 event = Term("event", (x, *x.args), letter(x.name).lower())
-                self.file(tree.prob(link.law_name, [event]), density, link, 1)
-                self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1)
+                self.file(tree.prob(link.law_name, [event]), density, link, 1, note)
+                self.file(Term("call", (sym(f"f_{{{subject.name}}}"), x)), density, link, 1, note)
             if ".." in law.support or "--" in law.support:
-                rule = Rule(subject, Term("list", parameters), link, splits=self.independent, law=law)
+                rule = Rule(subject, Term("list", parameters), link, note, splits=self.independent, law=law)
                 self.entries[key(subject)].append(Entry(rule, 1.2))
             if law.mean:
                 mean, variance = (law.given(text, parameters) for text in (law.mean, law.variance))
-                self.moments(subject, mean, variance, link, "Normal" in law.names)
+                self.moments(subject, mean, variance, link, "Normal" in law.names, note)
             if law.support == "count":
                 index = sym("j")
                 total = Term("sum", (sym(subject.name, *subject.args, index), index, BLANK, BLANK))
                 self.constraints.append(Constraint(total, "=", parameters[0], link))
 
+    def _is_called(self, noun: str, parameter: Term, link: Link) -> bool:
+        leads = (s.lead for s in self.page.named_in(link.setting.sentence) if s.subjects == [parameter])
+        return any(re.search(rf"(?<!inverse.)\b{noun}( parameter)? $", lead) for lead in leads)
+
     def moments(
-        self, x: Term, mean: Term | None, variance: Term | None, link: Link | None, normal: bool = False
+        self,
+        x: Term,
+        mean: Term | None,
+        variance: Term | None,
+        link: Link | None,
+        normal: bool = False,
+        note: str = "",
     ) -> None:
         """A variable with a known mean and variance is that mean plus scaled noise."""
-        note = "" if link else f"{x.name} has the moments that the text gives"
+        note = note if link else f"{x.name} has the moments that the text gives"
         if mean:
             self.file(Term("expect", (x,)), mean, link, 1, note)
         if variance:
@@ -299,6 +313,8 @@ class Memory:
 def is_special_case(rule: Rule) -> bool:
     """`t = 0` or `A = I`: true of one case, and not of the symbol wherever it appears."""
     body = rule.body
+    if rule.pattern.name == "variance":
+        return integer(body) == 0
     return rule.pattern.op == "sym" and (is_value(body) or body.name in ("identity", *rules.INDEX_LETTERS))
 
 

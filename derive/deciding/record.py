@@ -67,7 +67,7 @@ class Record:
         self.memory, self.standing = self.blank_memory(), Frame()
 
     def blank_memory(self) -> Memory:
-        return Memory(self.page.lexicon, self.independent, self.binary)
+        return Memory(self.page, self.independent, self.binary)
 
     def is_unsettled(self, link: Link | None) -> bool:
         return link is not None and self.verdicts.get(link) in (Verdict.OPEN, Verdict.REFUTED)

@@ -42,9 +42,23 @@ def outcome_of(claim: Claim, problem: Problem) -> Outcome:
         outcomes.append(_relation(claim, Instances(problem, unknown)))
         if outcomes[-1].holds and _loses_zero(problem, unknown):
             return passing(outcomes[-1], f"{NONZERO} {latex(unknown)} = 0")
+        if outcomes[-1].holds and (other := _on_another_branch(claim, problem, unknown)):
+            return other
         if outcomes[-1].result is not Result.UNDEFINED:
             break
     return outcomes[-1] if outcomes else Outcome(Result.UNDEFINED, "the premise has nothing to solve for")
+
+
+def _on_another_branch(claim: Claim, problem: Problem, solved: Term) -> Outcome | None:
+    """x^a = x^b is solved by x = 1, at which much else holds, but also by a = b."""
+    for unknown in _unknowns(claim, problem):
+        is_single = unknown.free <= problem.terms[2].free
+        if unknown is not solved and is_single and _relation(claim, Instances(problem, unknown)).is_firm:
+            return Outcome(
+                Result.UNDEFINED,
+                f"it holds if the premise is solved for {latex(solved)}, but not for {latex(unknown)}",
+            )
+    return None
 
 
 def _loses_zero(problem: Problem, unknown: Term) -> bool:
@@ -221,7 +235,7 @@ def _at_optimum(claim: Claim, failure: Outcome) -> Outcome:
     if failure.holds or not best.op.startswith("arg") or not point.ops.isdisjoint({"argmax", "argmin"}):
         return failure
     body, variable = best.args[:2]
-    if variable.op != "sym" or variable.name in point.free:
+    if variable.op != "sym" or variable.name in point.free or variable.name not in body.free:
         return failure
     slope = Term("at", (Term("derivative", (body, variable), "nabla"), variable, point))
     flat = equal(Instances(claim.problem(slope, tree.ZERO)))

@@ -12,7 +12,7 @@ from derive.deciding.trials import test
 from derive.notation.vocabulary import ORDERINGS
 from derive.reading.page import Setting
 from derive.terms.domains import SQUARE
-from derive.terms.tree import letter
+from derive.terms.tree import Term, letter
 from derive.worlds.problem import Problem
 
 NEW_SUBJECT = r", (?:and|but|while|whereas) (?=⟦\d+⟧ (?:is|be|has)\b)"
@@ -70,14 +70,7 @@ class Rescuer:
         if assumption.domain == "basis":  # such a notation is set up once, for the whole page
             return bool(assumption.cue.search(page.prose, 0, setting.offset + 200))
         if rescue.subjects:
-            # A cue counts if it stands beside the symbol, or stands alone and suits the letter.
-            suits = (
-                assumption.domain != "positive"
-                and rescue.has_usual_letters
-                and assumption.cue.search(self._unattached)
-            )
-            said = (self.record.traits.mentions(subject.name, setting) for subject in rescue.subjects)
-            return bool(suits) or all(assumption.cue.search(text) for text in said)
+            return all(self._is_said_of(subject, rescue) for subject in rescue.subjects)
         if "distinct indices" in assumption.options:
             differs = any(
                 token.text == r"\ne" for other in page.named_in(setting.near) for token in other.tokens
@@ -90,6 +83,16 @@ class Rescuer:
         is_independence = any("independent" in option for option in assumption.options)
         return bool(
             over_a_tilde or (stating and (not is_independence or self._covers(stating, rescue, problem)))
+        )
+
+    def _is_said_of(self, subject: Term, rescue: Rescue) -> bool:
+        """A cue counts if it stands beside the symbol, or stands alone and suits the letter."""
+        assumption, said = rescue.assumption, self.record.traits.mentions(subject.name, self.setting)
+        if assumption.domain != "positive" and rescue.has_usual_letters:
+            said += " | " + self._unattached
+        is_chance = letter(subject.name) in assumptions.CHANCES
+        return bool(
+            assumption.cue.search(said) or (is_chance and assumption.topic and assumption.topic.search(said))
         )
 
     @cached_property

@@ -3,10 +3,12 @@
 from derive.deciding import memory as remembering
 from derive.deciding.claims import Claim, atoms
 from derive.deciding.memory import Memory
+from derive.notation.vocabulary import ORDERINGS
 from derive.reading.page import Link
 from derive.reading.rules import INDEX_LETTERS, Rule, key
+from derive.reading.traits import number
 from derive.terms.shapes import ARRAY_SIGNS
-from derive.terms.tree import is_bold
+from derive.terms.tree import Term, family, is_bold
 
 CASE_REACH, VALUE_REACH = 6, 12  # paragraphs for which `x = 0`, and `x = 3.7`, are the case in hand
 MOMENTS = frozenset({"expect", "variance", "covariance"})
@@ -25,6 +27,39 @@ def _takes_entries_of_a_number(rule: Rule, claim: Claim) -> bool:
     return bool(parts) and (are_labels or not is_array)
 
 
+def _is_differentiated(rule: Rule, claim: Claim) -> bool:
+    """That p = q at the optimum does not make p move with q."""
+    slopes = (slope.args for term in claim.terms for slope in term.find("derivative"))
+    return any(key(x) in rule.body.kin and x is not rule.pattern and rule.effect(body) for body, x in slopes)
+
+
+def _leaves_values_out(rule: Rule, claim: Claim) -> bool:
+    """Whether a mean is written as an integral over less than the range of its variable."""
+    if rule.pattern.op != "expect" or rule.body.op != "integral":
+        return False
+    low, high = map(number, rule.body.args[2:])
+    declared = (
+        claim.frame.domains.get(name) for name in rule.pattern.free if family(name) == key(rule.body.args[1])
+    )
+    return any(
+        (low is not None and low > domain.low) or (high is not None and high < domain.high)
+        for domain in filter(None, declared)
+    )
+
+
+def _runs_past(bound: Term, rule: Rule, claim: Claim) -> bool:
+    """Whether a sum or integral takes f where the formula "for x > 0" says nothing of it."""
+    for binder in (binder for term in claim.terms for binder in term.find("sum", "integral")):
+        body, x, *ends = binder.args
+        if bound.name in ORDERINGS and any(part.args[1:] == (x,) for part, _ in rule.effect(body)):
+            for end in ends:
+                sides = [number(end if side is rule.pattern.args[-1] else side) for side in bound.args]
+                small, large = sides if bound.name == r"\le" else sides[::-1]
+                if small is not None and large is not None and small > large:
+                    return True
+    return False
+
+
 def may_use(rule: Rule, claim: Claim, link: Link, memory: Memory) -> bool:
     if rule.is_random and all(term.ops.isdisjoint(MOMENTS) for term in claim.terms):
         return False
@@ -35,7 +70,11 @@ def may_use(rule: Rule, claim: Claim, link: Link, memory: Memory) -> bool:
         given, stated = memory.definitions.get(key(rule.pattern)), memory.about(rule.pattern)
         return not any(link.mark == "claim" or (given and s.origin is given.origin) for s in stated)
     if origin is None or origin.number < 0:
-        return True
+        return not _leaves_values_out(rule, claim)
+    if origin in memory.solutions and _is_differentiated(rule, claim):
+        return False
+    if rule.pattern.op == "call" and any(_runs_past(bound, rule, claim) for bound in origin.ranges):
+        return False
     names_a_part = origin.previous and (rule.body, rule.pattern) == (origin.left.term, origin.right.term)
     if origin.case and rule.body.op != "cases" and not names_a_part:
         own, theirs = link.case, origin.case

@@ -8,11 +8,19 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from derive import limits
 from derive.deciding import memory as remembering
-from derive.deciding.claims import SIZE_LETTERS, Claim, Trial, atoms, idle_derivatives, loners, strangers
+from derive.deciding.claims import (
+    SIZE_LETTERS,
+    Claim,
+    Trial,
+    atoms,
+    idle_derivatives,
+    loners,
+    names_in,
+    strangers,
+)
 from derive.deciding.compare import Result
 from derive.deciding.conventions import conventions
 from derive.deciding.implied import implied
@@ -21,7 +29,7 @@ from derive.deciding.scope import MOMENTS, may_use
 from derive.deciding.trials import test
 from derive.reading.page import Link
 from derive.reading.rules import Effect, Rule, key, parts_by_key
-from derive.terms.tree import Term, family, integer, sub
+from derive.terms.tree import Term, integer, sub
 
 DEPTH = 14
 
@@ -90,15 +98,12 @@ class Search:
                 continue
             if is_bare or 0 not in (integer(claim.left), integer(claim.right)):
                 return True
-        for part in term.find("derivative"):
-            variable = part.args[1]
-            if any(self.memory.omits(name, variable, self.link) for name in _bare_names(part.args[0])):
-                return True
-            if variable.op == "sym" and any(
-                self.memory.depends(n, variable, self.link) for n in _plain_names(part.args[0])
-            ):
-                return True
-        return False
+        return any(self._hiding(term))
+
+    def _hiding(self, term: Term, is_far: bool = False) -> Iterator[Term]:
+        """The names through which the body of a derivative depends on its variable."""
+        for body, variable in (part.args for part in term.find("derivative") if part.args[1].op == "sym"):
+            yield from (n for n in names_in(body) if self.memory.depends(n, variable, self.link, is_far))
 
     def moves(self, claim: Claim) -> list[tuple[float, Claim]]:
         if (identity := (*claim.terms, claim.notes)) not in self.known_moves:
@@ -201,11 +206,8 @@ class Search:
         return claim
 
     def _hidden_dependences(self, term: Term) -> Iterator[Rule]:
-        for body, variable in (part.args for part in term.find("derivative") if part.args[1].op == "sym"):
-            names = _plain_names(body)
-            for part in body.find("sym", "call"):
-                if key(part) in names and self.memory.depends(key(part), variable, self.link, is_far=True):
-                    yield from (r for r in self.memory.about(part)[:1] if r.pattern.name not in r.body.free)
+        for name in self._hiding(term, is_far=True):
+            yield from (r for r in self.memory.about(name)[:1] if r.pattern.name not in r.body.free)
 
     def _by_assumption(self, claim: Claim) -> Claim | None:
         """The claim with one more of the definitions that annotations assume put in."""
@@ -268,21 +270,3 @@ def _unfolds(rule: Rule, cost: float) -> bool:
 def _distance(claim: Claim) -> float:
     idle = sum(len(idle_derivatives(term)) for term in claim.terms)
     return min(len(strangers(claim)), 8) + idle
-
-
-@lru_cache(maxsize=1 << 10)
-def _bare_names(term: Term) -> frozenset[Term]:
-    """The symbols in a term that are not applied to anything."""
-    if term.op == "sym":
-        return frozenset({term})
-    parts = term.args[:1] if term.op in ("nudged", "derivative") else term.args[term.op == "call" :]
-    return frozenset().union(*map(_bare_names, parts))
-
-
-@lru_cache(maxsize=1 << 10)
-def _plain_names(term: Term) -> frozenset[str]:
-    """The families of the symbols and functions in a term, except where one marks a nudge."""
-    if term.op == "sym":
-        return frozenset({family(term.name)})
-    parts = term.args[:1] if term.op in ("nudged", "derivative") else term.args
-    return frozenset().union(*map(_plain_names, parts))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from derive import limits
 from derive.deciding.assumptions import Rescue
-from derive.deciding.claims import Claim, Hints, Trial, strangers
+from derive.deciding.claims import Claim, Hints, Trial, oddity, strangers
 from derive.deciding.compare import Outcome, Result
 from derive.deciding.memory import Memory
 from derive.deciding.premises import premises
@@ -20,6 +20,7 @@ from derive.reading import cues
 from derive.reading.page import Link, Setting
 from derive.terms import tree
 from derive.terms.tree import Term, letter
+from derive.verdicts import Verdict
 from derive.worlds.problem import Purse
 
 TRIALS, FEW_TRIALS = 9, 3
@@ -171,9 +172,26 @@ class Support:
         start = replace(self.claim_of(head, right), notes=("from the start of the chain",))
         search = Search(_without(self.record, link), link, self.search.ahead)
         found = search.explore(start, TRIALS // 2)
+        if found and self._splits_chain(found):
+            if self.claim.left.free or right.free:  # the direct step may only lack a condition
+                conflict = Outcome(
+                    Result.UNDEFINED, "it follows from the start of its chain, but not from the row above"
+                )
+                self.search.failures[:] = [Trial(self.claim, conflict)]
+            return None
         if link.previous not in self.record.slipped:
             self.from_start = [t for t in search.failures if t.outcome.is_firm and not strangers(t.claim)]
         return found
+
+    def _splits_chain(self, from_start: Trial) -> bool:
+        """Two rows that both equal the start equal each other. If not, they rest on facts that conflict."""
+        earlier = self.link.previous
+        while earlier and self.record.verdicts.get(earlier) in (Verdict.PROVED, Verdict.CONFIRMED):
+            earlier = earlier.previous
+        if earlier or "infinity" in self.claim.ops:
+            return False
+        direct = from_start.claim.restated(*self.claim.sides)
+        return not oddity(direct) and test(direct).outcome.is_firm
 
     def other_readings(self) -> Iterator[Claim]:
         link, claim = self.link, self.claim
@@ -242,7 +260,7 @@ def _is_equation_chain(link: Link | None) -> bool:
 def _without(record: Record, link: Link) -> Memory:
     """The memory as it was before this link's chain began."""
     memory, earlier = record.memory, record.blank_memory()
-    earlier.definitions = memory.definitions
+    earlier.definitions, earlier.solutions = memory.definitions, memory.solutions
     for name, entries in memory.entries.items():
         earlier.entries[name] = [
             e for e in entries[-40:] if not e.rule.origin or e.rule.origin.head is not link.head

@@ -102,7 +102,7 @@ class Equation:
             if not left or not right or left.op not in ("sym", "call", "prob") or self._is_given(left):
                 continue
             if self.traits.epoch(link.setting) == epoch:
-                memory = Memory(self.page.lexicon, independent=False)
+                memory = Memory(self.page, independent=False)
                 memory.learn(link, is_given=True, is_identity=False)
                 yield from (entry.rule for entry in memory.candidates(left) if entry.rule.pattern is left)
 

@@ -200,6 +200,8 @@ def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings)
                 return None
             variables[parameter.name] = argument.name
         if parameter.args:
+            if any(_is_entry_of(symbol, parameter) for symbol in body.find("sym")):
+                return None
             hole = sym(f"u#{len(values)}")
             body, parameter = replace(body, parameter, hole), hole
         values[parameter.name] = argument
@@ -208,6 +210,10 @@ def _with_arguments(rule: Rule, pairs: list[tuple[Term, Term]], found: Bindings)
     if ranges := [bound for bound in (rule.origin.ranges if rule.origin else ()) if bound.free & moved]:
         body = Term("cases", (body, Term("and", tuple(ranges))))
     return substitute(_relabelled(body, variables) if variables else body, found | values)
+
+
+def _is_entry_of(symbol: Term, whole: Term) -> bool:
+    return symbol is not whole and symbol.name == whole.name and symbol.args[: len(whole.args)] == whole.args
 
 
 def _is_named_only(parameter: Term, body: Term) -> bool:
@@ -257,7 +263,7 @@ def _is_parameter_event(event: Term, body: Term) -> bool:
     """A condition that authors write or leave out as they please: a parameter, or the model."""
     value = event.args[0]
     is_usual = tree.letter(value.name or "x")[0] in "\\wW"  # Greek, or weights
-    named = value.op == "sym" and not value.args and family(value.name) in body.kin and is_usual
+    named = value.op == "sym" and not value.args and is_usual and family(value.name) in map(family, body.free)
     return (
         (event.name == "m" and not value.args)
         or named

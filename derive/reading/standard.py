@@ -35,6 +35,7 @@ class Law:
     support: str  # a domain's name, or the limits, as "low .. high" if discrete and "low -- high" if not
     mean: str = ""
     variance: str = ""
+    form: str = ""  # what its last parameter is, where authors differ
 
     def given(self, text: str, arguments: tuple[Term, ...], x: Term | None = None) -> Term:
         return substitute(read(text), dict(zip("abc", arguments, strict=False)) | ({"x": x} if x else {}))
@@ -82,8 +83,8 @@ LAWS = (
         r"\frac{a + b}{2}",
         r"\frac{(b - a)^2}{12}",
     ),
-    Law("Exp Expo Exponential", "positive", "a e^{-a x}", HALF_LINE, "1 / a", "1 / a^2"),
-    Law("Exp Expo Exponential", "positive", r"\frac{e^{-x / a}}{a}", HALF_LINE, "a", "a^2"),
+    Law("Exp Expo Exponential", "positive", "a e^{-a x}", HALF_LINE, "1 / a", "1 / a^2", "rate"),
+    Law("Exp Expo Exponential", "positive", r"\frac{e^{-x / a}}{a}", HALF_LINE, "a", "a^2", "scale"),
     Law(
         "Gam Gamma Ga",
         "positive positive",
@@ -91,6 +92,7 @@ LAWS = (
         HALF_LINE,
         "a / b",
         "a / b^2",
+        "rate",
     ),
     Law(
         "Gam Gamma Ga",
@@ -99,6 +101,7 @@ LAWS = (
         HALF_LINE,
         "a b",
         "a b^2",
+        "scale",
     ),
     Law(
         "IG InvGamma Inv-Gamma",

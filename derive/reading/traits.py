@@ -148,7 +148,7 @@ class Traits:
         return [use for use in uses[first:last] if (use[0].section, self.epoch(use[0])) == place]
 
     def mentions(self, name: str, setting: Setting) -> str:
-        """What this section or the last has said of a symbol: the words beside it, up to the next formula."""
+        """What this section or the last has said of a symbol: the words beside each ⟦⟧, up to a formula."""
         found = self.sentences.get(unindexed(name), ())
         found = [s for s in found if s.paragraph <= setting.paragraph]
         latest = [s for s in found if s.section == found[-1].section and setting.section - s.section <= 1]
@@ -159,7 +159,7 @@ class Traits:
 def _clause(setting: Setting) -> str:
     before = re.split(r"⟧(?!,? (?:and )?(?:⟦|$))|;|\b(?:but|while|whereas)\b|\w and\b", setting.lead)[-1]
     after = re.sub(r"^(?:,? (?:and )?⟦\d+⟧)+", "", setting.tail)
-    return f"{before} {re.split(r'⟦|;| and (?:the|an?) | (?:but|while|whereas) ', after)[0]}"
+    return f"{before} ⟦⟧ {re.split(r'⟦|;| and (?:the|an?) | (?:but|while|whereas) ', after)[0]}"
 
 
 def _applies(trait: Trait, setting: Setting) -> bool:
