@@ -18,12 +18,18 @@ from threading import Thread
 
 from derive.checking.single import ENGINE, Checked, Job, failure, run_guarded
 
+# A forked worker starts at once, and does not run the caller's script again. macOS cannot fork safely.
+if sys.platform == "linux":
+    from multiprocessing.context import ForkProcess as Worker
+else:
+    from multiprocessing.context import SpawnProcess as Worker
 
-def on_processes(jobs: Mapping[int, Job], count: int) -> Generator[tuple[int, Checked], None, None]:
+
+def on_processes(jobs: Mapping[int, Job], count: int) -> Generator[tuple[int, Checked]]:
     """Each job's number and result, as it ends. No worker outlives the iterator."""
     import_module("derive.deciding.judge")  # a forked worker then starts with the engine loaded
     waiting = deque(sorted(jobs, key=lambda number: -len(jobs[number].text)))
-    workers: dict[Connection, multiprocessing.Process] = {}
+    workers: dict[Connection, Worker] = {}
     idle: list[Connection] = []
     busy: dict[Connection, int] = {}
     try:
@@ -39,7 +45,7 @@ def on_processes(jobs: Mapping[int, Job], count: int) -> Generator[tuple[int, Ch
                 try:
                     checked = pipe.recv()
                     idle.append(pipe)
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     checked = Checked(failure(jobs[number].name, _dismiss(pipe, workers.pop(pipe))))
                 yield number, checked
     finally:
@@ -48,9 +54,7 @@ def on_processes(jobs: Mapping[int, Job], count: int) -> Generator[tuple[int, Ch
             _dismiss(pipe, worker)
 
 
-def on_executor(
-    jobs: Mapping[int, Job], executor: Executor, count: int
-) -> Generator[tuple[int, Checked], None, None]:
+def on_executor(jobs: Mapping[int, Job], executor: Executor, count: int) -> Generator[tuple[int, Checked]]:
     """The same on any executor. It may lose many jobs with one worker, so those are tried again here."""
     futures = {}
     lost = dict(jobs)
@@ -73,9 +77,9 @@ def on_executor(
         yield from on_processes(lost, count)
 
 
-def _hire(workers: dict[Connection, multiprocessing.Process]) -> Connection:
+def _hire(workers: dict[Connection, Worker]) -> Connection:
     ours, theirs = multiprocessing.Pipe()
-    worker = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+    worker = Worker(target=_serve, args=(theirs,), daemon=True)
     with ENGINE, _ctrl_c_held():  # a fork must not copy the engine in the middle of another thread's check
         worker.start()
         workers[ours] = worker
@@ -96,7 +100,7 @@ def _ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _dismiss(pipe: Connection, worker: multiprocessing.Process) -> str:
+def _dismiss(pipe: Connection, worker: Worker) -> str:
     worker.join()
     pipe.close()
     code = worker.exitcode or 0

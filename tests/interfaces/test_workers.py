@@ -59,6 +59,13 @@ def test_the_same_bytes_whatever_the_jobs_and_the_cache(start, corpus, monkeypat
     assert (page.count(b"<details"), errors.count(b"\n")) == (13, 1)
 
 
+@on_linux
+def test_a_script_needs_no_main_guard(corpus, write):
+    write("script.py", "import derive\nprint(len(derive.check('.', jobs=2).steps))")
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == (f"{len(corpus.steps)}\n", "")
+
+
 def test_threads(corpus):
     with ThreadPoolExecutor(4) as executor:
         assert derive.check(".", executor=executor) == corpus
@@ -89,7 +96,6 @@ def test_a_worker_that_dies_costs_only_its_own_file(corpus, write, monkeypatch, 
         return real(document, seed)
 
     monkeypatch.setattr(judge, "judge", fatal)
-    monkeypatch.setattr(multiprocessing, "Process", multiprocessing.get_context("fork").Process)
     write("1.md", "poison " * 99)
     with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as executor:
         report = derive.check(".", executor=executor) if pool else derive.check(".", jobs=2)
