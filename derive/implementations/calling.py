@@ -1,5 +1,6 @@
 """Call a NumPy, PyTorch or JAX function, and see what it does."""
 
+import annotationlib
 import inspect
 import sys
 import warnings
@@ -75,25 +76,30 @@ def _read(result: Any) -> Call:
         return Call(array.astype(float), dtype=array.dtype.name, library=home)
     except OverflowError:  # a whole number past the range of floats
         return Call(np.array(np.inf))
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         kind = "complex numbers" if "complex" in str(getattr(result, "dtype", type(result))) else None
         said = kind or ("None" if result is None else f"a {type(result).__name__}")
         return Call(None, Symptom.WRONG_SHAPE, f"returns {said}, not a real number or an array of them")
 
 
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    """An annotation may name a type that is imported for type checkers alone, so none is evaluated."""
+    return inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+
+
 def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     """The named parameters. Functions that are written in C may not tell."""
     try:
-        found = inspect.signature(getattr(function, "forward", function)).parameters.values()
-    except (TypeError, ValueError):
+        found = _signature(getattr(function, "forward", function)).parameters.values()
+    except TypeError, ValueError:
         return []
     return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
 def require_callable_with(function: Callable[..., Any], arguments: tuple[Argument, ...]) -> None:
     try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
+        signature = _signature(function)
+    except TypeError, ValueError:
         return
     names = [argument.name for argument in arguments]
     named = {p.name: 0 for p in parameters(function) if p.kind is p.KEYWORD_ONLY and p.name in names}

@@ -123,3 +123,12 @@ def test_the_guide_runs(folder):
 def test_the_docstrings_example_runs():
     failed, attempted = doctest.testmod(checking)
     assert attempted and not failed
+
+
+def test_annotations_that_only_a_type_checker_can_resolve():
+    def softplus(x: Tensor) -> Tensor:  # noqa: F821
+        return np.logaddexp(0, x)
+
+    assert_implements(softplus, r"\log(1 + e^x)", {"x": "real"})
+    with pytest.raises(AssertionError):
+        assert_implements(softplus, r"\log(2 + e^x)", {"x": "real"})
