@@ -263,7 +263,7 @@ class Derivation:
     def markdown(self, *, width: float = page.PAGE_WIDTH) -> str:
         return self._text(page.FORMATS["markdown"], width)
 
-    def check(self) -> "Report":
+    def check(self) -> Report:
         """Judge every step. What is checked is exactly what `latex()` prints, and lines count within that."""
         from derive.checking import check_text
 

@@ -94,7 +94,7 @@ def _drafted(job: Job, step: Step, plan: Plan) -> Draft | str:
         is_own = step.file == job.name
         try:
             saved = job.text if is_own and job.path is None else _saved_text(Path(step.file))
-        except (OSError, UnicodeDecodeError):
+        except OSError, UnicodeDecodeError:
             return "its file cannot be read again"
         if is_own and as_read(saved) != job.text:
             return "its file has changed"

@@ -31,7 +31,7 @@ def keep_machine_code(compiled: Any) -> None:
             compiled._cache = found  # What `enable_caching` does, with a class of numba's choosing.
 
 
-def _cache_in(folder: Path, function: Callable[..., object]) -> "_Cache":
+def _cache_in(folder: Path, function: Callable[..., object]) -> _Cache:
     before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return _Cache(function)

@@ -2,15 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 from numba.extending import register_jitable
 
 from numeric import formulas
 from numeric.caching import keep_machine_code
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {
     "error_model": "numpy",
@@ -26,12 +24,12 @@ for _, _formula in inspect.getmembers(formulas, inspect.isfunction):
     register_jitable(**_OPTIONS | {"fastmath": False})(_formula)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as part of them."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that Python calls, and cache it."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     keep_machine_code(compiled)

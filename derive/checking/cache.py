@@ -82,7 +82,7 @@ class Cache:
             if not self.states.stand(job.project, consulted):
                 return None
             report = Report(tuple(map(_step, record["steps"])), tuple(Fault(**f) for f in record["faults"]))
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return None
         with suppress(OSError):
             os.utime(entry)

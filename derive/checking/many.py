@@ -80,7 +80,7 @@ def check(
     *,
     seed: int = 0,
     jobs: int = 1,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     cache: bool = False,
 ) -> Report:
     """Check files and folders, in `jobs` processes or on any `concurrent.futures` executor."""
@@ -93,7 +93,7 @@ def check(
 def survey(
     entries: Sequence[Job | Fault],
     jobs: int = 1,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     cache: Cache | None = None,
     progress: Progress | None = None,
 ) -> Survey:
@@ -120,8 +120,8 @@ def survey(
 
 
 def _run_all(
-    pending: Mapping[int, Job], jobs: int, executor: "Executor | None"
-) -> Generator[tuple[int, Checked], None, None]:
+    pending: Mapping[int, Job], jobs: int, executor: Executor | None
+) -> Generator[tuple[int, Checked]]:
     if executor is None and min(jobs, len(pending)) == 1:
         return ((number, run_guarded(job)) for number, job in pending.items())
     from derive.checking import workers

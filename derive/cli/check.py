@@ -20,7 +20,14 @@ def register(commands: Any) -> None:
     add("--format", choices=FORMATS, default="text", help="what to write to standard output (default: text)")
     add("--strict", action="store_true", help="fail on open and unread steps too")
     add("--verbose", "-v", action="store_true", help="show every step")
-    add("--jobs", "-j", type=positive, default=cores(), metavar="N", help="processes (default: one a core)")
+    add(
+        "--jobs",
+        "-j",
+        type=positive,
+        default=os.process_cpu_count() or 1,
+        metavar="N",
+        help="processes (default: one a core)",
+    )
     add("--force-exclude", action="store_true", help="pass over excluded files even when they are named")
     add("--baseline", type=Path, metavar="FILE", help="fail only on steps that this file does not list")
     add_engine_options(parser)
@@ -41,10 +48,6 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
     return int(text)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ from shutil import get_terminal_size
 NAME_COLUMN = 30
 
 
-def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     listing = commands.add_parser("formulas", help="list or search the library of formulas")
     listing.add_argument("words", nargs="*", metavar="WORD", help="list the formulas that mention every word")
     listing.add_argument("--verbose", "-v", action="store_true", help="show their arguments and results too")

@@ -73,7 +73,7 @@ class Claim:
     def problem(self, *terms: Term) -> Problem:
         return Problem(terms or self.terms, self.frame, self.seed, self.purse)
 
-    def rewritten(self, rule: Rule) -> "Claim":
+    def rewritten(self, rule: Rule) -> Claim:
         claim = self._with(rule.apply(self.left), rule.apply(self.right), self.sides)
         claim.premise, claim.rules = self.premise and rule.apply(self.premise), (*self.rules, rule)
         return claim
@@ -83,16 +83,16 @@ class Claim:
             term = rule.apply(term)
         return term
 
-    def restated(self, left: Term, right: Term) -> "Claim":
+    def restated(self, left: Term, right: Term) -> Claim:
         """Other sides, under the same rules."""
         return self._with(self.under_rules(left), self.under_rules(right), (left, right))
 
-    def _with(self, left: Term, right: Term, written: tuple[Term, Term]) -> "Claim":
+    def _with(self, left: Term, right: Term, written: tuple[Term, Term]) -> Claim:
         claim = object.__new__(Claim)  # the search makes many, and `replace` takes ten times as long
         vars(claim).update(vars(self), left=left, right=right, written=written)
         return claim
 
-    def assuming(self, frame: Frame, note: str = "") -> "Claim":
+    def assuming(self, frame: Frame, note: str = "") -> Claim:
         return replace(self, frame=frame, notes=(*self.notes, note) if note else self.notes)
 
 

@@ -52,7 +52,7 @@ class Site:
     """A part of a term, and where it stands."""
 
     term: Term
-    parent: "Site | None" = None
+    parent: Site | None = None
     at: int = 0
 
     def whole(self, new: Term) -> Term:

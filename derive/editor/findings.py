@@ -34,7 +34,7 @@ class Findings:
         """pygls would also break lines at a form feed, and editors do not."""
         return LINE_END.split(self.text)
 
-    def following(self, text: str) -> "Findings":
+    def following(self, text: str) -> Findings:
         """The steps whose lines have not been edited, where those lines have moved to."""
         if text == self.text:
             return self

@@ -75,7 +75,7 @@ class Formula:
     def markdown(self, *, width: float = PAGE_WIDTH) -> str:
         return self.derivation.markdown(width=width)
 
-    def check(self) -> "Report":
+    def check(self) -> Report:
         return self.derivation.check()
 
     def numpy(self) -> Callable[..., Any]:

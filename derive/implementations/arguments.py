@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = Any
+type Array = Any
 LARGEST_COUNT = 100_000  # code may well loop up to a size, or take its factorial
 SHORT_NAMES = {"lam": "lambda", "lamb": "lambda", "lmbda": "lambda", "lambd": "lambda", "eps": "epsilon"}
 
@@ -114,7 +114,7 @@ class Input:
     sizes: dict[str, int]
     values: dict[str, Array]  # float64 arrays, in call order
 
-    def replacing(self, changed: Mapping[str, Array]) -> "Input":
+    def replacing(self, changed: Mapping[str, Array]) -> Input:
         return Input(self.sizes, self.values | {name: np.asarray(v, float) for name, v in changed.items()})
 
 

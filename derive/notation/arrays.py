@@ -1,7 +1,5 @@
 """What is set in rows and columns: matrices and cases."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

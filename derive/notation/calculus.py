@@ -1,7 +1,5 @@
 """Operators that bind a variable: sums, products, integrals, limits and extremes."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from derive.notation import calls, ellipses, names

@@ -1,7 +1,5 @@
 """A name, and whether it is a function that applies to what follows it."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The notation of probability: P(A | B), expectations, variances and indicators."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from derive.notation import names

@@ -1,7 +1,5 @@
 """Derivatives and gradients, in the notations of Leibniz and of nabla."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from derive.notation import names

@@ -1,7 +1,5 @@
 """Symbols with their accents, indices and labels, and the letters that are constants."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Numbers as written: 0.5, 10{,}000, 3{,}14 and 1e-3."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -63,7 +63,7 @@ class Parser(Cursor):
             known[key] = self.bounded(self.within(tokens).whole())
         return known[key]
 
-    def within(self, tokens: list[Token]) -> "Parser":
+    def within(self, tokens: list[Token]) -> Parser:
         if self.depth > DEEPEST:
             raise self.unread(TOO_DEEP)
         return Parser(tokens, self.reading, self.progress, self.depth + 1)

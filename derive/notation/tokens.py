@@ -16,10 +16,10 @@ class Token(NamedTuple):
     spaced: bool = False  # a thin space stands before it, as in `n \, (p + 1)`
     called: bool = False  # it comes from the body of a macro, and its place is that of the whole call
 
-    def saying(self, text: str) -> "Token":
+    def saying(self, text: str) -> Token:
         return Token(text, self.start, self.end, self.spaced, self.called)
 
-    def part(self, first: int, last: int) -> "Token":
+    def part(self, first: int, last: int) -> Token:
         """Some of the characters, with their own place if they have one."""
         if self.called or self.end - self.start != len(self.text):
             return self.saying(self.text[first:last])
@@ -41,7 +41,7 @@ class MalformedError(UnreadError):
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
     texts = TOKEN.findall(text, start, len(text) if end is None else end)
     offsets = list(accumulate(map(len, texts), initial=start))
-    return list(map(Token, texts, offsets, offsets[1:]))
+    return list(map(Token, texts, offsets[:-1], offsets[1:], strict=True))
 
 
 def spell(tokens: Iterable[Token]) -> str:

@@ -79,11 +79,11 @@ class Link:
     right: Side
     setting: Setting
     word: str  # what leads to its chain within the formula: "if", "where", "\implies"
-    previous: "Link | None" = None  # in the same chain
+    previous: Link | None = None  # in the same chain
     cut_short: bool = False
     opens_formula: bool = False  # it is the first relation of its formula, which the prose leads up to
     has_consequence: bool = False  # it stands alone before `implies` or `iff`
-    case: "Link | None" = None  # the condition, such as "if t = 1", that its chain holds under
+    case: Link | None = None  # the condition, such as "if t = 1", that its chain holds under
     ranges: tuple[Term, ...] = ()  # the bounds, such as "for x > 0", that it is stated under
     mark: str = ""  # given, claim or skip, by annotation
 

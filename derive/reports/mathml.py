@@ -35,7 +35,7 @@ def mathml(latex: str, display: bool = False, lenient: bool = True) -> str | Non
     converter = _converter(lenient)
     try:
         return converter.convert_with_local_state(_plain(tokens), displaystyle=display)
-    except (LatexError, UnicodeError):
+    except LatexError, UnicodeError:
         return None
 
 

@@ -50,7 +50,7 @@ def zero(like: Expr) -> Expr:
 
 def overlap(entry: Expr, x: Expr) -> Expr:
     """1 where two entries or rows of an array are the same one, and 0 elsewhere."""
-    return sp.Mul(*map(sp.KroneckerDelta, template(entry)[1], template(x)[1]))
+    return sp.Mul(*map(sp.KroneckerDelta, template(entry)[1], template(x)[1], strict=False))
 
 
 def gradient(f: Expr, x: Expr) -> Expr:

@@ -173,7 +173,7 @@ class Writer:
             top.insert(0, "_.number(1)")
         return "-" * bool(number < 0) + " / ".join([" * ".join(top) or "1", *bottom])
 
-    def binding(self, index: Expr) -> "Writer":
+    def binding(self, index: Expr) -> Writer:
         return replace(self, names={**self.names, index: f"_{self.depth}"}, depth=self.depth + 1)
 
     def table(self, x: Expr) -> str:

@@ -4,12 +4,12 @@ A vector is a `MatrixSymbol` with one column. Rows and entries count from 1, as 
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy as sp
 
 # SymPy is untyped; the alias says what is meant.
-Expr: TypeAlias = Any
+type Expr = Any
 
 
 class Sigmoid(sp.Function):

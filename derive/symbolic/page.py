@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from derive.symbolic.latex import latex, marked, name
 from derive.symbolic.layout import TIMES, break_row, width
 from derive.symbolic.nodes import Expr
 
 # A SymPy expression, or LaTeX that is printed as it is.
-Side: TypeAlias = Expr | str
+type Side = Expr | str
 
 # In ems. It suits a 10-point article with margins of an inch and a half.
 PAGE_WIDTH = 40.0

@@ -60,8 +60,8 @@ class Frame:
     conditions: tuple[Term, ...] = ()  # relations that every instance must satisfy
     options: frozenset[str] = frozenset()  # conventions, such as "numerator layout" or "independent"
 
-    def with_option(self, *options: str) -> "Frame":
+    def with_option(self, *options: str) -> Frame:
         return replace(self, options=self.options | set(options))
 
-    def with_domain(self, stem: str, domain: Domain) -> "Frame":
+    def with_domain(self, stem: str, domain: Domain) -> Frame:
         return replace(self, domains={**self.domains, stem: domain})

@@ -17,8 +17,6 @@ Binders are (body, variable, low, high): sum, prod, integral, each (an ellipsis 
 vector by its entries), max, min, argmax, argmin and limit.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache

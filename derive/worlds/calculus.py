@@ -26,7 +26,7 @@ def chain(term: Term, world: World) -> Value:
 def _weighted(value: Value, weights: list[Ball]) -> Ball:
     if len(values.entries(value)) != len(weights):
         raise ClashError("the shapes do not fit together")
-    return sum(map(arb.__mul__, values.entries(value), weights), ZERO)
+    return sum(map(arb.__mul__, values.entries(value), weights, strict=True), ZERO)
 
 
 @cache
@@ -150,7 +150,7 @@ def extreme(term: Term, world: World) -> Value:
             scope = scope.where(variable, points[probe])
         try:
             height = world.value_in(scope, body)
-        except (BeyondError, ClashError, DivergenceError):
+        except BeyondError, ClashError, DivergenceError:
             raise
         except UndefinedError:
             continue

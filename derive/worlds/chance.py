@@ -276,7 +276,7 @@ def _mixture(name: str, outcomes: list[Outcome], world: World, context: list[Bal
         known = {} if context else outcome.shares
         if name not in known:
             known[name] = _shares(name, outcome, world, context)
-        weights = map(mul, weights, known[name])
+        weights = map(mul, weights, known[name], strict=True)
     return sum(weights, ZERO)
 
 
@@ -304,7 +304,7 @@ def _normalised(
     """A value outside the support, as a free symbol has, counts as one more."""
     rows = [_heights(law, context, place, bits) for place in dict.fromkeys((*support, point))]
     totals = (sum(column, ZERO) for column in zip(*rows, strict=True))
-    return tuple(map(arb.__truediv__, _heights(law, context, point, bits), totals))
+    return tuple(map(arb.__truediv__, _heights(law, context, point, bits), totals, strict=True))
 
 
 @lru_cache(maxsize=1 << 11)

@@ -1,7 +1,5 @@
 """The laws of random variables: a few outcomes, which stand in for any distribution."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 

@@ -61,14 +61,14 @@ class Scope(dict[int, Memo]):
         """The memo for a mean, which is the same at every outcome."""
         return self.archive.memos[tuple(c for c in self.changes if c.mask & mask and c.value is not None)]
 
-    def _changed(self, key: Hashable, mask: int, value: Value = None) -> "Scope":
+    def _changed(self, key: Hashable, mask: int, value: Value = None) -> Scope:
         changes = self.archive.changes
         change = changes.get(key) or changes.setdefault(key, Change(mask, value))
         scope = self.inner[key] = Scope(self.archive, (*self.changes, change), self.varied | mask)
         scope.bound, scope.shifts, scope.outcomes = self.bound, self.shifts, self.outcomes
         return scope
 
-    def where(self, variable: Variable, value: Value) -> "Scope":
+    def where(self, variable: Variable, value: Value) -> Scope:
         """The scope in which a variable has a value."""
         mask, cells = variable
         key = (cells, id(value))
@@ -87,21 +87,21 @@ class Scope(dict[int, Memo]):
                 scope.shifts = {cell: shift for cell, shift in self.shifts.items() if cell not in cells}
         return scope
 
-    def moved(self, mask: int, cell: Cell, step: Ball) -> "Scope":
+    def moved(self, mask: int, cell: Cell, step: Ball) -> Scope:
         """The scope in which one cell is moved by a step."""
         key = ("moved", cell, id(step))
         if key not in self.inner:
             self._changed(key, mask, step).shifts = {**self.shifts, cell: self.shifts.get(cell, ZERO) + step}
         return self.inner[key]
 
-    def drawing(self, mask: int, outcomes: Mapping[Hashable, int]) -> "Scope":
+    def drawing(self, mask: int, outcomes: Mapping[Hashable, int]) -> Scope:
         """The scope in which these sources of chance have these outcomes."""
         key = frozenset(outcomes.items())
         if key not in self.inner:
             self._changed(key, mask).outcomes = outcomes
         return self.inner[key]
 
-    def unsettled(self, mask: int) -> "Scope":
+    def unsettled(self, mask: int) -> Scope:
         """This outermost scope, or one in its place, having forgotten all that depends on some symbols."""
         if mask & ~self.varied:
             return Scope(self.archive, (Change(self.varied | mask, ZERO),), self.varied | mask)

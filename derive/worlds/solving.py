@@ -46,7 +46,7 @@ def _cells(symbol: Term, world: World) -> list[Cell]:
 def _residual(gap: Term, world: World) -> list[Ball] | None:
     try:
         found = values.entries(world.value(gap))
-    except (BeyondError, ClashError):
+    except BeyondError, ClashError:
         raise
     except UndefinedError:
         return None

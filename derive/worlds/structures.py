@@ -1,7 +1,5 @@
 """Entries of arrays that have a structure: symmetric, orthogonal, summing to one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 

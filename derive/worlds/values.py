@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import arb, arb_mat, ctx
 
 from derive import limits
 
-Ball: TypeAlias = Any
-Value: TypeAlias = Any  # a Ball, or a matrix that is larger than 1 x 1
+type Ball = Any
+type Value = Any  # a Ball, or a matrix that is larger than 1 x 1
 BITS = 320  # enough for a fourth derivative by differences to keep twenty digits
 # One ball for each usual index, so that it is known by its `id`, and so is what was worked out at it.
 WHOLE = {number: arb(number) for number in range(-1, 257)}
@@ -80,7 +80,7 @@ def pointwise(operation: Callable[..., Ball], *values: Value) -> Value:
         raise ClashError("the shapes do not fit together")
     rows, columns = shapes.pop()
     cells = (value.entries() if is_array(value) else [value] * (rows * columns) for value in values)
-    return arb_mat(rows, columns, list(map(operation, *cells)))
+    return arb_mat(rows, columns, list(map(operation, *cells, strict=True)))
 
 
 def plus(a: Value, b: Value) -> Value:

@@ -32,7 +32,7 @@ def _block(key: str, head: Index, spans: tuple[range, ...], is_turned: bool, is_
 
 
 class World:
-    def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, "World"], Value]) -> None:
+    def __init__(self, problem: Problem, number: int, evaluate: Callable[[Term, World], Value]) -> None:
         self.problem, self.shapes, self.frame = problem, problem.shapes, problem.frame
         self.number, self.evaluate = number, evaluate
         self.style = drawing.style_of(number)

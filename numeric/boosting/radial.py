@@ -20,7 +20,7 @@ class Bump(NamedTuple):
     def vote(self) -> float:
         return abs(self.height)
 
-    def times(self, factor: float) -> "Bump":
+    def times(self, factor: float) -> Bump:
         return self._replace(height=factor * self.height)
 
     def __call__(self, X: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Stump(NamedTuple):
     def vote(self) -> float:
         return max(abs(self.below), abs(self.above))
 
-    def times(self, factor: float) -> "Stump":
+    def times(self, factor: float) -> Stump:
         return self._replace(below=factor * self.below, above=factor * self.above)
 
     def __call__(self, X: Floats) -> Floats:

@@ -53,7 +53,7 @@ class Problem:
     def _likelihood(self) -> ModuleType:
         return binary if self.classes == 2 else softmax
 
-    def sample(self, size: int) -> "Problem":
+    def sample(self, size: int) -> Problem:
         """The problem on `size` rows, with the penalty in proportion. The seed is fixed, so fits repeat."""
         n = len(self.codes)
         rows = np.sort(np.random.default_rng(0).choice(n, size, replace=False, shuffle=False))

@@ -118,7 +118,9 @@ def logistic(make, *shape, C=1.0, **options):
 
     least = objective(numeric.LogisticRegression(C, tol=1e-8).fit(X, y))
     makers = {
-        f"scikit-learn {solver}": partial(linear_model.LogisticRegression, C=C, solver=solver, max_iter=5000)
+        f"scikit-learn {solver}": partial(
+            linear_model.LogisticRegression, alpha=1 / C, solver=solver, max_iter=5000
+        )
         for solver in ["lbfgs", "newton-cg", *["newton-cholesky"] * tall]
     }
     if classes == 2 and tall:

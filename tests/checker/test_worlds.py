@@ -66,7 +66,7 @@ def test_a_function_has_a_value_or_says_why_not(name):
         for given in itertools.product(odd, repeat=count):
             try:
                 found.append(type(FUNCTIONS[name](*given)))
-            except (values.UndefinedError, TypeError):  # the evaluator words the second
+            except values.UndefinedError, TypeError:  # the evaluator words the second
                 continue
     assert {arb} <= set(found) <= {arb, arb_mat} or name == "rank"
 

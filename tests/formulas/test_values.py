@@ -80,7 +80,9 @@ def naive_bayes(x, y, theta, phi, psi):
     def chance(p, sign):
         return p if sign == 1 else 1 - p
 
-    rows = (map(chance, theta if label == 1 else phi, row) for row, label in zip(x, y, strict=True))
+    rows = (
+        map(chance, theta if label == 1 else phi, row, strict=True) for row, label in zip(x, y, strict=True)
+    )
     return fprod(map(fprod, rows)) * fprod(chance(psi, label) for label in y)
 
 
@@ -134,7 +136,7 @@ def cross_entropy(z, t):
 
 
 def nll(w, x, t):
-    return fsum(map(cross_entropy, x @ w, t))
+    return fsum(map(cross_entropy, x @ w, t, strict=True))
 
 
 def softmax(z):
@@ -232,11 +234,13 @@ REFERENCES = {
     ),
     "segmentation_parameters": (lambda m, d: (m + 1) * parameters(d), [(0, 1), (BILLION, 13)]),
     "segmentation_bic": (
-        lambda n, logs, d: fsum(map(peak, n, logs, [d] * 2)) - 2 * parameters(d) / 2 * log(sum(n)),
+        lambda n, logs, d: (
+            fsum(map(peak, n, logs, [d] * 2, strict=True)) - 2 * parameters(d) / 2 * log(sum(n))
+        ),
         [([40, 60], [0.3, -2], 2), ([BILLION, 31], [1, -800], 13)],
     ),
     "per_segment_bic": (
-        lambda n, logs, d: fsum(map(peak, n, logs, [d] * 2)) - parameters(d) / 2 * log(fprod(n)),
+        lambda n, logs, d: fsum(map(peak, n, logs, [d] * 2, strict=True)) - parameters(d) / 2 * log(fprod(n)),
         [([40, 60], [0.3, -2], 2), ([BILLION, 31], [1, -800], 13)],
     ),
     "split_gain": (gain, SPLITS),

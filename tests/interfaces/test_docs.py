@@ -53,7 +53,7 @@ def test_the_commands_run(cli, documents, monkeypatch, page, statuses):
     def ctrl_c(seconds):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("derive.cli.check.cores", lambda: 1)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 1)
     monkeypatch.setattr("time.sleep", ctrl_c)  # which ends `--watch`
     results = [cli(*command) for command in commands(page)]
     assert [result.status for result in results] == statuses

@@ -36,7 +36,7 @@ def test_evidence_matches_mpmath(n, classes, prior, select):
         kept = [mp.fsum(marginal(x[y == k], *prior) for k in range(classes)) for x in X.T]
         dropped = [marginal(x, *prior) for x in X.T]
         labels = mp.fprod(map(mp.factorial, np.bincount(y).tolist())) / mp.rf(classes, n)
-        total = mp.log(labels) + mp.fsum(map(max, kept, dropped) if select else kept)
+        total = mp.log(labels) + mp.fsum(map(max, kept, dropped, strict=True) if select else kept)
         factors = [float(a - b) for a, b in zip(kept, dropped, strict=True)]
         assert abs(model.evidence(digits=50).exact / total - 1) < 1e-50
     assert model.log_evidence_ == pytest.approx(float(total), rel=1e-12)

@@ -17,10 +17,10 @@ def examples(n, d, classes=2, seed=0):
     return X, (X @ rng.normal(size=(d, classes)) / d**0.5 + rng.gumbel(size=(n, classes))).argmax(axis=1)
 
 
-def assert_matches_scikit_learn(X, y, atol, **options):
+def assert_matches_scikit_learn(X, y, atol, C=1.0, **options):
     solver = "newton-cg" if X.shape[1] > 200 else "newton-cholesky"
-    peer = linear_model.LogisticRegression(solver=solver, tol=1e-12, **options).fit(X, y)
-    model = LogisticRegression(**options).fit(X, y)
+    peer = linear_model.LogisticRegression(alpha=1 / C, solver=solver, tol=1e-12, **options).fit(X, y)
+    model = LogisticRegression(C, **options).fit(X, y)
     np.testing.assert_allclose(model.coef_, peer.coef_, atol=atol)
     np.testing.assert_allclose(model.predict_proba(X), peer.predict_proba(X), atol=10 * atol)
 
