@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.register(commands)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has Greek
-    gc.set_threshold(100_000, 20, 100)  # the checker makes many small objects, and few cycles
+    gc.set_threshold(1_000_000, 20, 100)  # the checker makes many small objects, and few cycles
     atexit.register(gc.freeze)  # or Python would search them all once more as it exits
     try:
         try:

@@ -5,6 +5,7 @@ python tests/benchmarks/check_speed.py FILE... --peer CMD   beside another check
 """
 
 import argparse
+import compileall
 import os
 import shlex
 import subprocess
@@ -12,7 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "logistic.md"
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "docs" / "examples" / "logistic.md"
 DERIVE = str(Path(sys.executable).with_name("derive"))
 CHECK = [DERIVE, "check", "--jobs", "1"]
 # Five steps that use the page: a definition, a use of it, a sum, a derivative, and one that stays open.
@@ -55,8 +57,11 @@ def alone(folder):
 
 
 def beside(peer, files):
-    ours = show("derive", [*CHECK, "--no-cache", *files])
-    print(f"the peer takes {show('peer', [*shlex.split(peer), *files]) / ours:.1f} times as long")
+    """The two take turns, since the speed of a shared machine drifts."""
+    commands = [*CHECK, "--no-cache", *files], [*shlex.split(peer), *files]
+    turns = [(show("derive", commands[0]), show("peer", commands[1])) for _ in range(3)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    print(f"at their best, the peer takes {theirs / ours:.1f} times as long")
 
 
 if __name__ == "__main__":
@@ -64,6 +69,7 @@ if __name__ == "__main__":
     parser.add_argument("files", nargs="*")
     parser.add_argument("--peer")
     options = parser.parse_args()
+    compileall.compile_dir(ROOT / "derive", quiet=1)  # as installing does, and as the peer's libraries are
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["DERIVE_CACHE_DIR"] = f"{scratch}/cache"
         if options.peer:
