@@ -66,7 +66,7 @@ def _unshown(part: Term, definition: Rule) -> list[Term]:
 
 class Memory:
     def __init__(self, page: Page, independent: bool, binary: Mapping[str, set[Term]] | None = None) -> None:
-        self.page, self.lexicon, self.independent = page, page.lexicon, independent
+        self.page, self.independent = page, independent
         self.binary = binary or {}  # the variables to which the page gives just two values, with those
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.cases: dict[tuple[Term, Term], dict[Term, Term]] = {}
@@ -144,7 +144,8 @@ class Memory:
             return frozenset()  # A = e_i names one of them
         subscripts = (i for part in pattern.find("sym", "event") for i in part.args[part.op == "event" :])
         limits = {total.args[3].name for total in body.find("sum", "prod")}
-        counted = self.lexicon.counters | (rules.INDEX_LETTERS - self.lexicon.sizes) | limits
+        lexicon = self.page.lexicon
+        counted = lexicon.counters | (rules.INDEX_LETTERS - lexicon.sizes) | limits
         if pattern.op == "sym" and family(pattern.name) in body.kin:  # a recurrence
             counted |= rules.INDEX_LETTERS
         return frozenset(
@@ -224,7 +225,9 @@ class Memory:
         self.file(left, right, link, 0 if is_quantity(left) else 1)
         if is_given and left.op in ("sym", "call") and self.entries.get(key(left)) and right.free:
             self.definitions[key(left)] = self.entries[key(left)][-1].rule
-        if is_quantity(right) and (is_given or left.op != "derivative" or right.op != "sym"):
+        # A slope that comes out as `a` does not say what `a` is.
+        is_result = left.op == "derivative" and right.op == "sym" and not is_given
+        if is_quantity(right) and not is_result:
             self.file(right, left, link, 0.9 if is_quantity(left) else 0.6)
         if link.case:
             return

@@ -37,21 +37,22 @@ def outcome_of(claim: Claim, problem: Problem) -> Outcome:
         return equal(Instances(claim.problem(tree.ONE, tree.ONE)))  # however the shapes were meant
     if claim.premise is None or claim.premise.op == "rel":
         return _relation(claim, Instances(problem))
-    outcomes = []
-    for unknown in _unknowns(claim, problem):
-        outcomes.append(_relation(claim, Instances(problem, unknown)))
-        if outcomes[-1].holds and _loses_zero(problem, unknown):
-            return passing(outcomes[-1], f"{NONZERO} {latex(unknown)} = 0")
-        if outcomes[-1].holds and (other := _on_another_branch(claim, problem, unknown)):
-            return other
-        if outcomes[-1].result is not Result.UNDEFINED:
+    outcome = Outcome(Result.UNDEFINED, "the premise has nothing to solve for")
+    unknowns = _unknowns(claim, problem)
+    for unknown in unknowns:
+        outcome = _relation(claim, Instances(problem, unknown))
+        if outcome.holds and _loses_zero(problem, unknown):
+            return passing(outcome, f"{NONZERO} {latex(unknown)} = 0")
+        if outcome.holds:
+            return _on_another_branch(claim, problem, unknown, unknowns) or outcome
+        if outcome.result is not Result.UNDEFINED:
             break
-    return outcomes[-1] if outcomes else Outcome(Result.UNDEFINED, "the premise has nothing to solve for")
+    return outcome
 
 
-def _on_another_branch(claim: Claim, problem: Problem, solved: Term) -> Outcome | None:
+def _on_another_branch(claim: Claim, problem: Problem, solved: Term, unknowns: list[Term]) -> Outcome | None:
     """x^a = x^b is solved by x = 1, at which much else holds, but also by a = b."""
-    for unknown in _unknowns(claim, problem):
+    for unknown in unknowns:
         is_single = unknown.free <= problem.terms[2].free
         if unknown is not solved and is_single and _relation(claim, Instances(problem, unknown)).is_firm:
             return Outcome(

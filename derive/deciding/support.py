@@ -20,7 +20,6 @@ from derive.reading import cues
 from derive.reading.page import Link, Setting
 from derive.terms import tree
 from derive.terms.tree import Term, letter
-from derive.verdicts import Verdict
 from derive.worlds.problem import Purse
 
 TRIALS, FEW_TRIALS = 9, 3
@@ -149,7 +148,7 @@ class Support:
         """After `iff`, the earlier inequality must follow from this one too, and no root may be lost."""
         claim = trial.claim
         if self.link.word == r"\iff" and trial.outcome.note.startswith(NONZERO):
-            self.search.failures[:] = [Trial(claim, Outcome(Result.UNDEFINED, "zero is a solution too"))]
+            self._leave_open(claim, "zero is a solution too")
             return None
         if self.link.word != r"\iff" or claim.premise is None or claim.premise.op != "rel":
             return trial
@@ -158,10 +157,12 @@ class Support:
         converse = test(replace(claim, left=left, sign=claim.premise.name, right=right, premise=own))
         if converse.outcome.holds:
             return trial
-        self.search.failures[:] = [
-            Trial(claim, Outcome(Result.UNDEFINED, "it follows, but the converse was not confirmed"))
-        ]
+        self._leave_open(claim, "it follows, but the converse was not confirmed")
         return None
+
+    def _leave_open(self, claim: Claim, reason: str) -> None:
+        """No failure so far may be held against the step."""
+        self.search.failures[:] = [Trial(claim, Outcome(Result.UNDEFINED, reason))]
 
     def from_head(self) -> Trial | None:
         """A row that does not follow from the row above may follow from the start of its chain."""
@@ -174,10 +175,9 @@ class Support:
         found = search.explore(start, TRIALS // 2)
         if found and self._splits_chain(found):
             if self.claim.left.free or right.free:  # the direct step may only lack a condition
-                conflict = Outcome(
-                    Result.UNDEFINED, "it follows from the start of its chain, but not from the row above"
+                self._leave_open(
+                    self.claim, "it follows from the start of its chain, but not from the row above"
                 )
-                self.search.failures[:] = [Trial(self.claim, conflict)]
             return None
         if link.previous not in self.record.slipped:
             self.from_start = [t for t in search.failures if t.outcome.is_firm and not strangers(t.claim)]
@@ -186,9 +186,9 @@ class Support:
     def _splits_chain(self, from_start: Trial) -> bool:
         """Two rows that both equal the start equal each other. If not, they rest on facts that conflict."""
         earlier = self.link.previous
-        while earlier and self.record.verdicts.get(earlier) in (Verdict.PROVED, Verdict.CONFIRMED):
+        while earlier and (verdict := self.record.verdicts.get(earlier)) and verdict.passed:
             earlier = earlier.previous
-        if earlier or "infinity" in self.claim.ops:
+        if earlier or "infinity" in self.claim.ops:  # the direct step lacks the conditions for convergence
             return False
         direct = from_start.claim.restated(*self.claim.sides)
         return not oddity(direct) and test(direct).outcome.is_firm

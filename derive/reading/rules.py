@@ -79,7 +79,7 @@ class Rule:
     @cached_property
     def is_random(self) -> bool:
         """Whether it says how a variable is distributed, which matters only within an expectation."""
-        return bool(self.law) or any(name.endswith(("#noise", "#gauss", "#raw")) for name in self.body.free)
+        return bool(self.law) or any(name.endswith(tree.NOISES) for name in self.body.free)
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -373,7 +373,7 @@ def _expectation_by_density(rule: Rule, term: Term) -> Term | None:
     )
     found = [symbol for symbol in body.find("sym") if symbol.name == variable.name]
     others = [name for name in body.free if tree.is_capital(name) and name != variable.name]
-    others += [name for name in body.free if name.endswith(("#gauss", "#noise", "#raw")) and not rule.splits]
+    others += [name for name in body.free if name.endswith(tree.NOISES) and not rule.splits]
     if (
         len(found) != 1
         or others

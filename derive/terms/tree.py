@@ -28,6 +28,7 @@ from derive import limits
 BINDERS = frozenset({"sum", "prod", "integral", "each", "table", "max", "min", "argmax", "argmin", "limit"})
 SUPERSCRIPT = "^{()}"  # ends the name of a symbol whose first index is written above, as in x^{(i)}
 GIVEN = "#given"  # with a count, ends the name of a function whose later arguments stand behind a bar
+NOISES = ("#gauss", "#noise", "#raw")  # end the names of what is random in a variable of known moments
 SIZES = 1  # the bit that every mask has, since any term may depend on the sizes
 
 

@@ -223,11 +223,7 @@ class Problem:
         names = {symbol.name for symbol in self.shapes.symbols}
         fixed = {*self.shapes.sizes, *self.shapes.indices, *(h.name for h in self.shapes.heads)}
         fixed |= {name for name in names if stem(name) in self.frame.constant}
-        found = {
-            name
-            for name in names
-            if stem(name) in self.frame.random or name.endswith(("#gauss", "#noise", "#raw"))
-        }
+        found = {name for name in names if stem(name) in self.frame.random or name.endswith(tree.NOISES)}
         found |= {e.args[0].name for e in expectations if e.args[0].op == "sym"} - outside
         found |= self.conditioning | self.events
         for expectation in sorted(expectations, key=lambda e: e.size):
