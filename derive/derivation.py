@@ -7,7 +7,7 @@ r"""A derivation written in Python: state or compute each step, then print it or
 """
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -19,9 +19,7 @@ from derive.symbolic.domains import DOMAINS, bounds
 from derive.symbolic.forms import add, as_scalar, as_written, is_zero, multiply, plain, split_sign
 from derive.symbolic.nodes import Dot, Expr, Factors, Gradient, Hessian, Row, Terms, is_matrix
 from derive.symbolic.page import Chain, Link, Side
-
-if TYPE_CHECKING:
-    from derive.verdicts import Report
+from derive.verdicts import Report
 
 
 @dataclass(frozen=True, init=False)

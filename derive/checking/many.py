@@ -2,18 +2,15 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from derive.checking.cache import Cache, States
 from derive.checking.gathering import gather
 from derive.checking.single import Checked, Job, run_guarded
 from derive.verdicts import Fault, Report, Step
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]  # documents done, of how many

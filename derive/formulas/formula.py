@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
@@ -14,9 +14,7 @@ from derive.symbolic import code
 from derive.symbolic.forms import plain
 from derive.symbolic.nodes import Expr, Table, is_matrix
 from derive.symbolic.page import PAGE_WIDTH
-
-if TYPE_CHECKING:
-    from derive.verdicts import Report
+from derive.verdicts import Report
 
 # A bare expression stands for a derivation that only defines it.
 Build = Callable[[], Derivation | Expr]

@@ -1,5 +1,6 @@
 """The examples in the pages on the command, notebooks, editors and CI."""
 
+import inspect
 import json
 import re
 import shlex
@@ -58,6 +59,11 @@ def test_the_commands_run(cli, documents, monkeypatch, page, statuses):
     results = [cli(*command) for command in commands(page)]
     assert [result.status for result in results] == statuses
     assert all(result.out for result in results)
+
+
+def test_the_signatures_can_be_inspected():
+    for function in (derive.check, derive.Derivation.check, derive.formulas.Formula.check):
+        assert inspect.signature(function).return_annotation is derive.Report
 
 
 def test_the_diff(cli, write):
