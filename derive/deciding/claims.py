@@ -184,11 +184,16 @@ def idle_derivatives(term: Term) -> tuple[Term, ...]:
     return tuple(_idle_derivatives(term))
 
 
+def base_of(variable: Term) -> Term:
+    """What moves in a derivative by sigma^2, or by log sigma."""
+    return variable.args[0] if variable.op in ("pow", "fn") else variable
+
+
 def _idle_derivatives(term: Term) -> Iterator[Term]:
     """Derivatives, limits and values of something that does not visibly depend on the variable."""
     for part in term.find("derivative", "limit"):
         body, variable = part.args[:2]
-        base = variable.args[0] if variable.op in ("pow", "fn") else variable
+        base = base_of(variable)
         depends = family(base.name) in body.kin if base.op == "sym" else base in body.walk()
         if not depends:
             yield part

@@ -55,13 +55,11 @@ def _may_overlap(a: Term, b: Term) -> bool:
     return key(a) == key(b) and len(numbers) < 2
 
 
-def _unshown(part: Term, definition: Rule) -> list[Term]:
-    """What a name depends on and does not show: Z may be the page's Z(t), and J(w) its J(w, b)."""
-    pattern = definition.pattern
+def _omitted(part: Term, pattern: Term) -> list[Term]:
+    """The arguments that a name leaves out: Z may be the page's Z(t), and J(w) its J(w, b)."""
     parameters, shown = (term.args[1:] if term.op == "call" else () for term in (pattern, part))
     is_shortened = len(shown) < len(parameters) and (part.args[0] if shown else part) is pattern.args[0]
-    omitted = [name for p in parameters if is_shortened and p not in shown for name in names_in(p)]
-    return [*omitted, *(name for name in names_in(definition.body) if key(name) not in pattern.kin)]
+    return [name for p in parameters if is_shortened and p not in shown for name in names_in(p)]
 
 
 class Memory:
@@ -116,12 +114,15 @@ class Memory:
         if rule is None or rule.origin is None or not depth or key(part) == key(variable):
             return False
         distance = link.number - rule.origin.number
-        is_near = rule.origin.setting.section == link.setting.section and distance <= DEFINITION_REACH
-        if not (is_near or (is_far and distance <= 3 * DEFINITION_REACH)):
-            return False
+        is_in_section = rule.origin.setting.section == link.setting.section
+        is_near = (is_in_section and distance <= DEFINITION_REACH) or (
+            is_far and distance <= 3 * DEFINITION_REACH
+        )
+        unshown = _omitted(part, rule.pattern) if is_in_section or is_near else []
+        unshown += [name for name in names_in(rule.body) if is_near and key(name) not in rule.pattern.kin]
         return any(
             _may_overlap(inner, variable) or self.depends(inner, variable, link, is_far, depth - 1)
-            for inner in _unshown(part, rule)
+            for inner in unshown
         )
 
     def file(self, pattern: Term, body: Term, origin: Link | None, cost: float, note: str = "") -> None:
@@ -257,18 +258,18 @@ class Memory:
     def _law(self, subject: Term | None, right: Term, link: Link) -> None:
         laws, parameters = standard.law_of(right)
         laws = [law for law in laws if law.form and self._is_called(law.form, parameters[-1], link)] or laws
+        notes = {
+            law: f"{latex(parameters[-1])} is the {law.form}" if law.form and laws[1:] else "" for law in laws
+        }
         if subject is not None and subject.op == "prob":  # x | y ~ ...
-            for law in (
-                law for law in reversed(laws) if law.density and subject.args[0].args[0].op == "event"
-            ):
-                self.file(
-                    subject, law.given(law.density, parameters, subject.args[0].args[0].args[0]), link, 1
-                )
+            event = subject.args[0].args[0]
+            for law in (law for law in reversed(laws) if law.density and event.op == "event"):
+                self.file(subject, law.given(law.density, parameters, event.args[0]), link, 1, notes[law])
         if subject is None or subject.op != "sym":
             return
         x = sym(subject.name.lower() if len(subject.name) == 1 else subject.name, *subject.args)
         for law in reversed(laws):
-            note = f"{latex(parameters[-1])} is the {law.form}" if law.form and laws[1:] else ""
+            note = notes[law]
             if law.density:
                 density = law.given(law.density, parameters, x)
                 event = Term("event", (x, *x.args), letter(x.name).lower())

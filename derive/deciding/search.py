@@ -16,6 +16,7 @@ from derive.deciding.claims import (
     Claim,
     Trial,
     atoms,
+    base_of,
     idle_derivatives,
     loners,
     names_in,
@@ -102,8 +103,10 @@ class Search:
 
     def _hiding(self, term: Term, is_far: bool = False) -> Iterator[Term]:
         """The names through which the body of a derivative depends on its variable."""
-        for body, variable in (part.args for part in term.find("derivative") if part.args[1].op == "sym"):
-            yield from (n for n in names_in(body) if self.memory.depends(n, variable, self.link, is_far))
+        for slope in term.find("derivative"):
+            if (variable := base_of(slope.args[1])).op == "sym":
+                names = names_in(slope.args[0])
+                yield from (n for n in names if self.memory.depends(n, variable, self.link, is_far))
 
     def moves(self, claim: Claim) -> list[tuple[float, Claim]]:
         if (identity := (*claim.terms, claim.notes)) not in self.known_moves:

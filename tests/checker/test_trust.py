@@ -45,3 +45,18 @@ def test_a_step_with_parts_that_make_no_sense_gets_a_verdict(seed):
     report = check_text(note, "markdown")
     assert report.steps
     assert not report.faults
+
+
+def test_a_bare_name_keeps_its_argument_to_the_end_of_the_section():
+    between = " ".join(f"${k} + 1 = {k + 1}$." for k in range(30))
+    note = rf"Let $Z(t) = t^2$. {between} Then $$\frac{{d}}{{dt}} (t Z) + 1 = Z + 1$$"
+    assert check_text(note, "markdown").steps[-1].verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize(
+    ("subject", "claim"), [("X", "E[X] = b"), (r"x \mid y", r"p(x \mid y) = e^{-x / b} / b")]
+)
+def test_a_pass_names_the_form_of_the_law_that_it_assumes(subject, claim):
+    step = check_text(rf"Let ${subject} \sim \mathrm{{Exp}}(b)$. Then $${claim}$$", "markdown").steps[-1]
+    assert step.verdict.passed
+    assert "b is the scale" in step.assumes
