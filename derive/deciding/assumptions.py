@@ -221,7 +221,7 @@ ASSUMPTIONS = (
         "{} sums to 0",
         cue(
             r"cent(e)?re?d|subtract\w* (the|its|their) (\w+ )?mean|zero[- ]mean|mean (of )?zero"
-            r"|(?<!non-)standardi[sz]ed"
+            r"|standardi[sz]ed"
         ),
         "centred",
         vectors,
@@ -251,9 +251,10 @@ ASSUMPTIONS = (
     ),
     Assumption(
         "{} is 0 or 1",
-        cue(
-            r"binary|indicator(?! function)|bernoulli|whether|on or off"
-            r"|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)"
+        _naming(
+            r"indicators?( functions?| variables?)?",
+            r"binary|bernoulli|whether|on or off"
+            r"|(zero|0) (or|and) (a )?(one|1)|(one|1) (or|and) (a )?(zero|0)",
         ),
         "binary",
         scalars,

@@ -10,6 +10,7 @@ from derive.deciding.claims import Claim, Trial, loners, strangers
 from derive.deciding.record import Record
 from derive.deciding.trials import test
 from derive.notation.vocabulary import ORDERINGS
+from derive.reading.cues import affirmed
 from derive.reading.page import Setting
 from derive.terms.domains import SQUARE
 from derive.terms.tree import Term, letter
@@ -90,6 +91,7 @@ class Rescuer:
         assumption, said = rescue.assumption, self.record.traits.mentions(subject.name, self.setting)
         if assumption.domain != "positive" and rescue.has_usual_letters:
             said += " | " + self._unattached
+        said = affirmed(said)
         is_chance = letter(subject.name) in assumptions.CHANCES
         return bool(
             assumption.cue.search(said) or (is_chance and assumption.topic and assumption.topic.search(said))
@@ -101,11 +103,11 @@ class Rescuer:
 
     @cached_property
     def _sentences(self) -> list[str]:
-        """Those of this section, up to just after the step."""
+        """What those of this section affirm, up to just after the step."""
         prose, offset = self.record.page.prose, self.setting.offset
         start = max(offset + 200 - assumptions.CONVENTION_REACH, 0)
         section = prose[max(prose.rfind("§", start, offset) + 1, start) : offset + 200]
-        return re.split(rf"\. |¶|{NEW_SUBJECT}", section)
+        return re.split(rf"\. |¶|{NEW_SUBJECT}", affirmed(section))
 
     def _covers(self, sentences: list[str], rescue: Rescue, problem: Problem) -> bool:
         """Whether independence is stated of these variables: "X and Y are independent" says nothing of Z."""

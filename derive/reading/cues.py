@@ -8,6 +8,17 @@ def cue(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
 
 
+DENIED = cue(
+    r"(not(?! only)|never|neither|nor|no longer)( (?!(and|but|so|as|since|because)\b)[\w.-]+(?<!\w\w\.)){1,3}"
+    r"|non-(?!negative|zero|random)[\w.]+( (semi-?)?definite)?"
+)
+
+
+def affirmed(prose: str) -> str:
+    """Prose without what it denies: "not symmetric" is no cue for symmetry."""
+    return DENIED.sub("", prose)
+
+
 class Noun(NamedTuple):
     """Words that describe a symbol, as in "the covariance matrix S" or "x is a positive number"."""
 
@@ -21,7 +32,7 @@ NOUNS = (
     Noun(cue(r"positive[- ]semi-? ?definite"), 2, "psd"),
     Noun(cue(r"positive[- ]definite|(covariance|precision|kernel|gram) matri"), 2, "spd"),
     Noun(cue(r"covariances?$"), None, "spd"),
-    Noun(cue(r"(?<!skew-)(?<!non-)(?<!not )symmetric|hessian"), None, "symmetric"),
+    Noun(cue(r"(?<!skew-)symmetric|hessian"), None, "symmetric"),
     Noun(cue(r"diagonal matri"), 2, "diagonal"),
     Noun(cue(r"rotation matri"), 2, "rotation"),
     Noun(cue(r"ortho(gonal|normal) matri"), 2, "orthogonal"),
@@ -33,7 +44,7 @@ NOUNS = (
     Noun(cue(r"scalars?\b|real numbers?"), 0),
     Noun(cue(r"probabilit(y|ies)$"), None, "unit"),
     Noun(cue(r"binary|indicator"), None, "binary"),
-    Noun(cue(r"(?<!non-)positive(?! (semi|definite|class|label|example))"), None, "positive"),
+    Noun(cue(r"positive(?! (semi|definite|class|label|example))"), None, "positive"),
     Noun(cue(r"non-?negative"), None, "nonnegative"),
     Noun(cue(r"(variances?|standard deviations?|precisions?|rate|temperature|bandwidth)$"), None, "positive"),
     Noun(cue(r"real\b|non-?zero|signed"), None, "real"),

@@ -358,7 +358,7 @@ def _described(setting: Setting, page: Page) -> Iterator[Trait]:
         nouns = (
             []
             if re.search(r"\bnot?\b|necessarily", text)
-            else [n for n in cues.NOUNS if n.pattern.search(text)]
+            else [n for n in cues.NOUNS if n.pattern.search(cues.affirmed(text))]
         )
         if found.re is AFTER and all(is_capital(subject.name) for subject in setting.subjects):
             nouns = [noun for noun in cues.OF_MATRICES if noun.pattern.match(found[2])] + nouns
