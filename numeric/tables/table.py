@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Table:
             for i, cell in enumerate(self.columns[j]):
                 if is_missing(cell):
                     raise self._bad_cell(i, j)
-            return np.array([cell.strip() for cell in self.columns[j]])
+            return np.array([normalize("NFC", cell.strip()) for cell in self.columns[j]])
         values = self.numbers([j])[:, 0]
         for i in np.flatnonzero((values % 1 != 0) | (np.abs(values) > 2**53))[:1]:
             raise ValueError(

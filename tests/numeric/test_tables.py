@@ -155,6 +155,10 @@ def test_labels(read):
             table.labels(column)
 
 
+def test_an_accent_typed_either_way_is_one_label(read):
+    assert read("x,word\n1,caf\u00e9\n2,cafe\u0301\n").labels(1).tolist() == ["caf\u00e9"] * 2
+
+
 def test_binary_files(tmp_path, read):
     np.save(tmp_path / "a.npy", np.array(VALUES))
     savemat(tmp_path / "one.mat", {"X": VALUES, "title": "ignored"})
